@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(gridcache VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Distributed, NUMA-aware lookups in large netCDF grids")
+
+option(GRIDCACHE_WITH_MPI "Build the libraries that use MPI; off leaves the core" ON)
+option(GRIDCACHE_BUILD_COMMAND "Build the gridcache command" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDCACHE_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(GRIDCACHE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# No fused multiply-add, so that a result has the same bits on every path and processor.
+add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off> -Wall -Wextra
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wpedantic;-Wshadow;-Wno-missing-field-initializers>" $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+include(cmake/Install.cmake)
+
+if(GRIDCACHE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+  add_subdirectory(perf)
+endif()

@@ -1,0 +1,30 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gridcache)
+install(TARGETS gridcache_core EXPORT gridcache-core)
+install(EXPORT gridcache-core NAMESPACE gridcache:: DESTINATION ${package_dir})
+if(GRIDCACHE_WITH_MPI)
+  install(TARGETS gridcache EXPORT gridcache-mpi)
+  install(EXPORT gridcache-mpi NAMESPACE gridcache:: DESTINATION ${package_dir})
+endif()
+if(GRIDCACHE_BUILD_COMMAND)
+  install(TARGETS gridcache_command)
+endif()
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+
+write_basic_package_version_file(gridcache-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/gridcache-config.cmake ${PROJECT_BINARY_DIR}/gridcache-config-version.cmake
+  DESTINATION ${package_dir})
+
+# Paths are relative to the .pc file, so that the installation can be moved.
+function(gridcache_pkg_config name libs cflags)
+  file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(cmake/package.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+gridcache_pkg_config(gridcache_core "-lgridcache_core" "")
+if(GRIDCACHE_WITH_MPI)
+  gridcache_pkg_config(gridcache "-lgridcache -lgridcache_core" "")
+endif()

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gridcache {
+
+enum class Interpolation { nearest, linear };
+enum class Outside { error, clamp, nan };
+enum class Missing { nan, error };
+enum class Registration { automatic, node, cell };
+enum class Storage { automatic, replicated, distributed, on_demand, direct };
+enum class Transport { automatic, rma, messages, file };
+enum class Numa { place, copy, off };
+
+/// How a grid is read and held; docs/options.md explains each member. A plain value: no call is collective.
+struct Options {
+  // These change values.
+  std::vector<std::string> variables{};  ///< empty: the file's only grid variable
+  Interpolation interpolation = Interpolation::nearest;
+  Outside outside = Outside::error;
+  Registration registration = Registration::automatic;
+  Missing missing = Missing::nan;
+  bool decode = true;
+
+  // These only tune. `GRIDCACHE_STORAGE` and so on override them, and rank 0's hold for all ranks.
+  Storage storage = Storage::automatic;
+  Transport transport = Transport::automatic;
+  std::uint64_t cache = 0;  ///< bytes on each rank; 0: 1/32 of the node's memory over its ranks
+  int threads = 0;          ///< how many threads share `cache`; 0: the rank's CPUs
+  Numa numa = Numa::place;
+  std::vector<std::int64_t> block{};  ///< edges in cells, x first; 0 or absent: chosen from the shape
+  bool report = false;
+
+  /// Sets one option from its spelling in YAML or on the command line, as in `set("cache", "512 MiB")`.
+  void set(std::string_view name, std::string_view value);
+};
+
+struct LevelSpec {
+  std::filesystem::path file{};
+  Options options{};
+};
+
+/// One grid of a YAML file: a single level, or nested ones from coarse to fine.
+struct GridSpec {
+  std::string name{};
+  std::vector<LevelSpec> levels{};
+};
+
+}  // namespace gridcache

@@ -1,0 +1,32 @@
+set(GRIDCACHE_ASAGI_PREFIX "" CACHE PATH "Where an optimised ASAGI is installed, to benchmark beside it")
+option(GRIDCACHE_WITH_PEERS "Benchmark beside the peers that Debian packages, where they are installed" OFF)
+
+function(gridcache_benchmark name)
+  add_executable(${name} ${name}.cpp ${ARGN})
+  target_link_libraries(${name} PRIVATE gridcache::gridcache gridcache_uses_netCDF gridcache_uses_fmt Threads::Threads)
+  target_compile_definitions(${name} PRIVATE PERF_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
+
+add_library(peer_asagi STATIC peer_asagi.cpp)
+if(GRIDCACHE_ASAGI_PREFIX)
+  find_library(peer_asagi_library asagi PATHS ${GRIDCACHE_ASAGI_PREFIX} PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  add_library(real_asagi INTERFACE IMPORTED)
+  target_include_directories(real_asagi INTERFACE ${GRIDCACHE_ASAGI_PREFIX}/include)
+  target_link_libraries(real_asagi INTERFACE ${peer_asagi_library} numa gridcache_uses_netCDF MPI::MPI_CXX)
+  target_compile_definitions(peer_asagi PRIVATE PERF_WITH_ASAGI)
+  target_link_libraries(peer_asagi PRIVATE real_asagi)
+endif()
+
+gridcache_benchmark(lookup_bench)
+target_link_libraries(lookup_bench PRIVATE peer_asagi)
+gridcache_benchmark(memory_bench)
+gridcache_benchmark(cluster_bench)
+
+find_library(GRIDCACHE_GA_LIBRARY NAMES ga-openmpi ga)
+find_library(GRIDCACHE_ARMCI_LIBRARY NAMES armci-openmpi armci)
+find_library(GRIDCACHE_SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
+if(GRIDCACHE_WITH_PEERS AND GRIDCACHE_GA_LIBRARY AND GRIDCACHE_ARMCI_LIBRARY AND GRIDCACHE_SCALAPACK_LIBRARY)
+  target_compile_definitions(cluster_bench PRIVATE PERF_WITH_GLOBAL_ARRAYS)
+  target_link_libraries(cluster_bench PRIVATE
+    ${GRIDCACHE_GA_LIBRARY} ${GRIDCACHE_ARMCI_LIBRARY} ${GRIDCACHE_SCALAPACK_LIBRARY} lapack blas gfortran)
+endif()

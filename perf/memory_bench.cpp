@@ -1,0 +1,82 @@
+// Memory that a grid adds, summed over all ranks (PSS), beside the data that it holds. Run it on any ranks and hosts.
+#include <malloc.h>
+
+#include "harness.hpp"
+#include <gridcache/mpi.hpp>
+
+namespace perf {
+namespace {
+
+using gridcache::Grid;
+using gridcache::Storage;
+
+double job_megabytes() {
+  malloc_trim(0);
+  MPI_Barrier(MPI_COMM_WORLD);
+  double memory = pss_megabytes();
+  MPI_Allreduce(MPI_IN_PLACE, &memory, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return memory;
+}
+
+double data_megabytes(const GridKind& kind) { return static_cast<double>(kind.cells() * kind.fields * sizeof(float)) / (1 << 20); }
+
+void resident(Bench& bench, const GridKind& kind, int ranks) {
+  const auto open_and_touch = [&] {
+    Grid grid = gridcache::mpi::open(MPI_COMM_WORLD, kind.path(bench.folder()), {.storage = Storage::distributed, .cache = 1});
+    std::vector<float> values(kind.cells() * kind.fields);
+    grid.read(grid.all_cells(), values);
+    require(values == cells_of(kind), "WRONG VALUES");
+    return grid;
+  };
+  open_and_touch().close();  // the libraries' own start-up is not the grid's
+  const double before = job_megabytes();
+  Grid grid = open_and_touch();
+  const double added = job_megabytes() - before;
+  const bool spread = grid.placement().transport.has_value();
+  // Across hosts each rank has a cache of one block.
+  double caches = spread ? ranks * static_cast<double>(kind.fields * sizeof(float)) / (1 << 20) : 0;
+  for (const std::int64_t edge : grid.placement().block) caches *= static_cast<double>(edge);
+  bench.row(fmt::format("memory less caches, {}, {} ranks{}", kind.name, ranks, spread ? " on hosts" : ""), "MiB", added - caches, "the data", data_megabytes(kind), 1 / 1.1);
+  grid.close();
+}
+
+void on_demand(Bench& bench, const GridKind& kind) {
+  const double budget = data_megabytes(kind) / 10;
+  std::vector<float> values(bench.scaled(4'000'000));
+  const std::array work{plan("mesh", 2, kind.shape[0], values.size()), plan("random", 2, kind.shape[0], values.size())};
+  malloc_trim(0);
+  std::ofstream{"/proc/self/clear_refs"} << "5";  // resets the peak
+  const double before = megabytes("/proc/self/status", "VmRSS:");
+  const Grid grid = Grid::open(kind.path(bench.folder()), {.registration = gridcache::Registration::cell, .storage = Storage::on_demand,
+                                                           .cache = static_cast<std::uint64_t>(budget * (1 << 20)), .threads = 1});
+  for (const Work& each : work) {
+    grid.sample(each.positions, values);
+    require(sum_of_last_fields(values, 1) == each.expected, "WRONG VALUES");
+  }
+  bench.row(fmt::format("peak memory, on_demand, {} = 10 budgets", kind.name), "MiB", megabytes("/proc/self/status", "VmHWM:") - before, "budget + 64", budget + 64, 1);
+}
+
+int run(int argc, char** argv) {
+  int rank = 0, ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  Bench bench{argc, argv, rank == 0};
+  for (const GridKind& kind : kGridKinds)
+    if (rank == 0) provide(bench.scaled(kind), bench.folder());
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (ranks == 1)
+    for (const GridKind& kind : {kBathymetry, kDeflated}) on_demand(bench, bench.scaled(kind));
+  for (const GridKind& kind : {kBathymetry, kOddCube, kOddMap}) resident(bench, bench.scaled(kind), ranks);
+  return bench.exit_status();
+}
+
+}  // namespace
+}  // namespace perf
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+  const int status = perf::run(argc, argv);
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,146 @@
+// The grids and points that all benchmarks share. It needs only netCDF, so that a probe can link to any ASAGI.
+#pragma once
+
+#include <netcdf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace perf {
+
+inline constexpr double kOrigin = -1000.0, kSpacing = 25.0;
+using Index = std::array<std::size_t, 3>;  // x first
+
+inline void require(bool ok, const char* what) {
+  if (ok) return;
+  std::fprintf(stderr, "benchmark: %s\n", what);
+  std::exit(2);
+}
+
+inline void check_netcdf(int status) { require(status == NC_NOERR, nc_strerror(status)); }
+
+/// The first field of a cell; each further one is 1 more.
+inline float truth(const Index& i) {
+  return static_cast<float>((i[0] * 7 + i[1] * 131 + i[2] * 1009 + (i[0] * i[1]) % 17) % 8191);
+}
+
+struct GridKind {
+  const char* name;
+  unsigned dims;
+  Index shape;
+  std::size_t fields;
+  bool deflated;
+
+  [[nodiscard]] std::size_t cells() const { return shape[0] * shape[1] * shape[2]; }
+  [[nodiscard]] std::string path(const std::string& folder) const { return folder + "/" + name + ".nc"; }
+};
+
+inline constexpr GridKind kSmall{"small", 2, {512, 512, 1}, 1, false};
+inline constexpr GridKind kBathymetry{"bathymetry", 2, {8192, 8192, 1}, 1, false};
+inline constexpr GridKind kDeflated{"deflated", 2, {4096, 4096, 1}, 1, true};
+inline constexpr GridKind kMaterial{"material", 3, {256, 256, 256}, 3, false};
+inline constexpr GridKind kOddCube{"odd_cube", 3, {257, 257, 257}, 1, false};
+inline constexpr GridKind kOddMap{"odd_map", 2, {1081, 541, 1}, 1, false};
+inline constexpr std::array kGridKinds{kSmall, kBathymetry, kDeflated, kMaterial, kOddCube, kOddMap};
+
+inline std::vector<float> cells_of(const GridKind& kind) {
+  std::vector<float> values;
+  values.reserve(kind.cells() * kind.fields);
+  for (std::size_t z = 0; z < kind.shape[2]; ++z)
+    for (std::size_t y = 0; y < kind.shape[1]; ++y)
+      for (std::size_t x = 0; x < kind.shape[0]; ++x)
+        for (std::size_t f = 0; f < kind.fields; ++f) values.push_back(truth({x, y, z}) + static_cast<float>(f));
+  return values;
+}
+
+inline void write_grid(const GridKind& kind, const std::string& path) {
+  int file = 0, variable = 0;
+  std::array<int, 3> ids{};
+  nc_type type = NC_FLOAT;
+  check_netcdf(nc_create(path.c_str(), NC_NETCDF4, &file));
+  for (unsigned slowest = 0; slowest < kind.dims; ++slowest) {
+    const unsigned d = kind.dims - 1 - slowest;
+    std::vector<double> axis(kind.shape[d]);
+    for (std::size_t i = 0; i < axis.size(); ++i) axis[i] = kOrigin + kSpacing * static_cast<double>(i);
+    const char* name = std::array{"x", "y", "depth"}[d];
+    check_netcdf(nc_def_dim(file, name, axis.size(), &ids[slowest]));
+    check_netcdf(nc_def_var(file, name, NC_DOUBLE, 1, &ids[slowest], &variable));
+    check_netcdf(nc_put_var_double(file, variable, axis.data()));
+  }
+  if (kind.fields == 3) {
+    check_netcdf(nc_def_compound(file, 3 * sizeof(float), "material", &type));
+    for (std::size_t f = 0; f < 3; ++f)
+      check_netcdf(nc_insert_compound(file, type, std::array{"rho", "mu", "lambda"}[f], f * sizeof(float), NC_FLOAT));
+  }
+  check_netcdf(nc_def_var(file, "z", type, static_cast<int>(kind.dims), ids.data(), &variable));
+  if (kind.deflated) {
+    check_netcdf(nc_def_var_chunking(file, variable, NC_CHUNKED, Index{512, 512}.data()));
+    check_netcdf(nc_def_var_deflate(file, variable, 1, 1, 2));
+  }
+  check_netcdf(nc_put_var(file, variable, cells_of(kind).data()));
+  check_netcdf(nc_close(file));
+}
+
+/// The grid's file, written if it is not there yet.
+inline std::string provide(const GridKind& kind, const std::string& folder) {
+  std::string path = kind.path(folder);
+  if (std::filesystem::exists(path)) return path;
+  std::filesystem::create_directories(folder);
+  write_grid(kind, path + ".part");
+  std::filesystem::rename(path + ".part", path);
+  return path;
+}
+
+inline Index z_order(std::uint64_t code, unsigned dims) {
+  Index i{};
+  for (unsigned bit = 0; (code >> bit) != 0; ++bit) i[bit % dims] |= ((code >> bit) & 1) << (bit / dims);
+  return i;
+}
+
+struct Work {
+  std::vector<double> positions;
+  double expected = 0;  ///< the sum of the nearest cells' last fields
+};
+
+/// On a grid of `edge` cells each way. Patterns: mesh (a Z-order walk of this part, as a partitioned mesh is visited),
+/// random, and corners (the 2^d reads of one linear interpolation at each mesh point).
+inline Work plan(const std::string& pattern, unsigned dims, std::size_t edge, std::size_t points, int part = 0, int parts = 1) {
+  Work work;
+  std::mt19937_64 random(part + 1);
+  const std::uint64_t cells = dims == 3 ? edge * edge * edge : edge * edge;
+  const unsigned corners = pattern == "corners" ? 1U << dims : 1;
+  const std::uint64_t share = cells / parts, stops = points / corners;
+  for (std::uint64_t p = 0; p < stops; ++p) {
+    const Index base = z_order(pattern == "random" ? random() % cells : part * share + p * share / stops, dims);
+    for (unsigned corner = 0; corner < corners; ++corner) {
+      Index i = base;
+      for (unsigned d = 0; d < dims; ++d) {
+        i[d] = std::min(i[d] + ((corner >> d) & 1), edge - 1);
+        work.positions.push_back(kOrigin + kSpacing * (static_cast<double>(i[d]) + static_cast<double>(random() % 80) / 100 - 0.4));
+      }
+      work.expected += truth(i) + (dims == 3 ? 2.0 : 0.0);
+    }
+  }
+  return work;
+}
+
+/// A figure of /proc/self/smaps_rollup or /proc/self/status, such as "Pss:", in MiB.
+inline double megabytes(const char* file, const std::string& label) {
+  std::ifstream in(file);
+  double kilobytes = 0;
+  for (std::string word; in >> word;)
+    if (word == label) in >> kilobytes;
+  return kilobytes / 1024;
+}
+
+inline double pss_megabytes() { return megabytes("/proc/self/smaps_rollup", "Pss:"); }
+
+}  // namespace perf

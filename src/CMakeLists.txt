@@ -1,0 +1,37 @@
+function(gridcache_library name)
+  add_library(${name} SHARED ${ARGN})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${name} PRIVATE gridcache_uses_fmt Threads::Threads)
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-plt)
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions)
+  set_target_properties(${name} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.cpp numa/*.cpp io/*.cpp config/*.cpp grid/*.cpp)
+gridcache_library(gridcache_core ${core_sources})
+target_compile_features(gridcache_core PUBLIC cxx_std_20)
+target_link_libraries(gridcache_core
+  PRIVATE gridcache_uses_netCDF gridcache_uses_hwloc gridcache_uses_yaml-cpp gridcache_uses_Highway)
+set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
+add_library(gridcache::core ALIAS gridcache_core)
+
+if(GRIDCACHE_WITH_MPI)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
+  gridcache_library(gridcache ${mpi_sources})
+  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX>)
+  add_library(gridcache::gridcache ALIAS gridcache)
+endif()
+
+if(GRIDCACHE_BUILD_COMMAND)
+  file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+  add_executable(gridcache_command ${command_sources})
+  target_include_directories(gridcache_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(gridcache_command PRIVATE GRIDCACHE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(gridcache_command PRIVATE gridcache gridcache_uses_fmt gridcache_uses_CLI11 Threads::Threads)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(gridcache_command PROPERTIES
+    OUTPUT_NAME gridcache INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

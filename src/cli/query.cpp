@@ -1,0 +1,220 @@
+#include "cli/query.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "cli/csv_output.hpp"
+#include "cli/point_columns.hpp"
+#include "cli/point_stream.hpp"
+#include "cli/progress.hpp"
+#include "io/grid_file.hpp"
+
+namespace gridcache::cli {
+namespace {
+
+using namespace detail;
+
+constexpr std::size_t kPieceBytes = 1 << 20;
+constexpr std::size_t kSmallestPieceBytes = 32 << 10;
+constexpr std::size_t kLargestRoundBytes = 256 << 20;
+
+/// One thread's work: records in, CSV out. It keeps its buffers from piece to piece.
+class Answerer {
+public:
+  Answerer(const Grid& grid, const PointFormat& format, bool with_status)
+      : grid_{grid}, format_{format}, with_status_{with_status}, axis_of_column_(format.columns.size(), -1) {
+    for (std::size_t d = 0; d < grid.dimensions(); ++d) axis_of_column_[format.axis_columns[d]] = static_cast<int>(d);
+  }
+
+  [[nodiscard]] std::string header() const {
+    std::string text;
+    for (const std::string& column : format_.columns) append_text(text, column), text += ',';
+    for (const Field& field : grid_.fields()) append_text(text, field.name), text += ',';
+    if (with_status_) text += "status,";
+    text.back() = '\n';
+    return text;
+  }
+
+  void answer(const TextPiece& piece) {
+    parse_rows(piece.text, piece.first_line, format_, rows_);
+    values_.resize(rows_.lines.size() * grid_.fields().size());
+    status_.resize(rows_.lines.size());
+    try {
+      grid_.sample(rows_.coordinates, values_, status_);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::outside || error.kind() == ErrorKind::missing) blame_line();
+      throw;
+    }
+    output_.clear();
+    for (std::size_t row = 0; row < rows_.lines.size(); ++row) print(row);
+  }
+
+  [[nodiscard]] const std::string& output() const { return output_; }
+
+private:
+  void blame_line() {
+    const std::size_t dimensions = grid_.dimensions();
+    for (std::size_t row = 0; row < rows_.lines.size(); ++row) try {
+        grid_.at({&rows_.coordinates[row * dimensions], dimensions}, std::span{values_.data(), grid_.fields().size()});
+      } catch (const Error& error) {
+        fail(error.kind(), "{}:{}: {}", format_.source, rows_.lines[row], error.what());
+      }
+  }
+
+  void print(std::size_t row) {
+    const std::size_t width = axis_of_column_.size();
+    for (std::size_t column = 0; column < width; ++column) {
+      if (const int d = axis_of_column_[column]; d >= 0)
+        append_number(output_, rows_.coordinates[row * grid_.dimensions() + static_cast<std::size_t>(d)]);
+      else
+        pass_through(rows_.fields[row * width + column]);
+      output_ += ',';
+    }
+    const std::vector<Field>& fields = grid_.fields();
+    for (std::size_t f = 0; f < fields.size(); ++f) {
+      append_number(output_, values_[row * fields.size() + f], holds_floats(fields[f]));
+      output_ += ',';
+    }
+    constexpr std::array kStatusNames{"ok,", "outside,", "missing,"};
+    if (with_status_) output_ += kStatusNames[static_cast<std::size_t>(status_[row])];
+    output_.back() = '\n';
+  }
+
+  void pass_through(std::string_view field) {
+    std::string text = unquote(field);
+    if (format_.dialect.decimal_comma && to_number(field, true)) std::ranges::replace(text, ',', '.');
+    append_text(output_, text);
+  }
+
+  const Grid& grid_;
+  const PointFormat& format_;
+  bool with_status_;
+  std::vector<int> axis_of_column_;
+  PointRows rows_;
+  std::vector<double> values_;
+  std::vector<Status> status_;
+  std::string output_;
+};
+
+/// Answers a rank's part of each round on all its threads.
+class Workers {
+public:
+  Workers(const Grid& grid, const PointFormat& format, bool with_status)
+      : dialect_{format.dialect}, answerers_(static_cast<std::size_t>(grid.placement().threads), {grid, format, with_status}) {}
+
+  [[nodiscard]] std::size_t count() const { return answerers_.size(); }
+  [[nodiscard]] std::string header() const { return answerers_.front().header(); }
+
+  /// The output, in order.
+  std::vector<std::string_view> answer(const TextPiece& part) {
+    const auto pieces = split_records(part, std::clamp<std::size_t>(part.text.size() / kSmallestPieceBytes, 1, count()), dialect_);
+    std::vector<std::future<void>> running;
+    for (std::size_t n = 0; n < pieces.size(); ++n)
+      running.push_back(std::async(n == 0 ? std::launch::deferred : std::launch::async, [&, n] { answerers_[n].answer(pieces[n]); }));
+    std::vector<std::string_view> outputs;
+    for (std::size_t n = 0; n < pieces.size(); ++n) {
+      running[n].get();
+      outputs.emplace_back(answerers_[n].output());
+    }
+    return outputs;
+  }
+
+private:
+  Dialect dialect_;
+  std::vector<Answerer> answerers_;
+};
+
+/// The points of `--at` as rows, by position.
+std::string rows_of(const std::vector<std::string>& points) {
+  std::string text;
+  for (const std::string& point : points) {
+    const auto coordinates = split(point, ", ");
+    if (coordinates.empty() || !std::ranges::all_of(coordinates, [](const std::string& c) { return parse_number(c).has_value(); }))
+      throw UsageError{fmt::format("--at: '{}' is not a list of numbers such as 142.4,38.3", point)};
+    text += fmt::format("{}\n", fmt::join(coordinates, ","));
+  }
+  return text;
+}
+
+PointFormat format_of(const std::vector<std::string>& points, const std::vector<Axis>& axes) {
+  for (const std::string& point : points)
+    if (const std::size_t count = split(point, ", ").size(); count != axes.size())
+      throw UsageError{fmt::format("--at {}: the grid needs {} coordinates ({}), but the point has {}", point, axes.size(), axis_names(axes), count)};
+  PointFormat format{.source = "--at"};
+  for (const Axis& axis : axes) {
+    format.axis_columns.push_back(format.columns.size());
+    format.columns.push_back(axis.name);
+  }
+  return format;
+}
+
+/// Whether reading each point's cells is clearly less work than loading the level.
+bool has_few_points(PointStream& stream, const LevelSpec& level) {
+  constexpr std::uint64_t kBytesLoadedPerRead = 32 << 10, kLoadedAtOnce = 4 << 20;
+  const auto points = static_cast<std::uint64_t>(std::ranges::count(stream.start(), '\n'));
+  return stream.ended() && open_grid_file(level.file, level.options)->description().bytes() > kLoadedAtOnce + points * kBytesLoadedPerRead;
+}
+
+}  // namespace
+
+void query(const Job& job, const SourceArguments& source, const QueryArguments& arguments) {
+  if (!arguments.at.empty() && !arguments.points.empty()) throw UsageError{"give either a file of points or --at, not both"};
+  if (arguments.at.empty() && arguments.points.empty() && isatty(STDIN_FILENO) != 0 && !job.uses_mpi())
+    throw UsageError{"no points: name a file, pipe them in, or use --at X,Y"};
+  const std::string given = rows_of(arguments.at);
+  GridSpec spec = resolve(job, source);
+
+  std::optional<PointStream> stream;  // the leader's
+  const std::string start = job.from_leader([&] {
+    if (given.empty())
+      stream.emplace(arguments.points.empty() ? "-" : arguments.points);
+    else
+      stream.emplace("--at", given);
+    for (LevelSpec& level : spec.levels)  // rank 0's storage holds for all
+      if (level.options.storage == Storage::automatic && has_few_points(*stream, level)) level.options.storage = Storage::direct;
+    return std::string{stream->start()};
+  });
+  for (LevelSpec& level : spec.levels)
+    if (arguments.status && !source.gives("outside") && level.options.outside == Outside::error) level.options.outside = Outside::nan;
+  Grid grid = job.open(spec);
+
+  PointFormat format = format_of(arguments.at, grid.axes());
+  const std::string name = job.from_leader([&] { return stream->name(); });
+  if (given.empty()) job.together([&] { format = detect_format(start, name, grid.axes(), arguments.decimal); });
+
+  Workers workers{grid, format, arguments.status};
+  const auto ranks = static_cast<std::size_t>(job.size());
+  std::string header = workers.header();  // held back, so that an early error leaves no output
+  for (Progress progress{"query", job.leads() && isatty(STDOUT_FILENO) == 0};;) {
+    TextPiece round;
+    const bool done = job.from_leader([&] {
+      round = stream->next(format, std::min(kPieceBytes * workers.count() * ranks, kLargestRoundBytes));
+      progress.show(stream->fraction_done());
+      return round.text.empty() ? "done" : "";
+    }) == "done";
+    if (done) break;
+
+    std::vector<TextPiece> parts = split_records(round, ranks, format.dialect);
+    parts.resize(ranks);
+    std::vector<std::string> lines(ranks), texts(ranks);
+    for (std::size_t rank = 1; rank < ranks; ++rank) std::tie(lines[rank], texts[rank]) = std::pair{std::to_string(parts[rank].first_line), parts[rank].text};
+    const std::string line = job.scatter(std::move(lines)), text = job.scatter(std::move(texts));
+    std::vector<std::string_view> outputs;
+    job.together([&] { outputs = workers.answer(job.leads() ? parts.front() : TextPiece{text, std::stoul(line)}); });
+    const auto others = job.gather(job.leads() ? "" : fmt::to_string(fmt::join(outputs, "")));
+    job.together([&] {
+      if (!job.leads()) return;
+      write_output(std::exchange(header, ""));
+      for (const std::string_view output : outputs) write_output(output);
+      for (const std::string& output : others) write_output(output);
+    });
+  }
+  job.together([&] { write_output(job.leads() ? header : ""); });
+  grid.close();
+}
+
+}  // namespace gridcache::cli

@@ -1,0 +1,159 @@
+#include "comm/communicator.hpp"
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <numeric>
+#include <optional>
+#include <thread>
+
+#include "base/fail.hpp"
+#include "base/stopwatch.hpp"
+#include "comm/transfer_limit.hpp"
+
+namespace gridcache::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+void wait_aloud(MPI_Request& request, int rank, std::string_view purpose) {
+  const Stopwatch watch;
+  std::chrono::seconds next_word = 10s;
+  for (int done = 0;;) {
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "duplicate the communicator");
+    if (done != 0) return;
+    if (watch.elapsed() > 100ms) std::this_thread::sleep_for(100us);
+    if (watch.elapsed() < next_word) continue;
+    fmt::print(stderr, "gridcache: rank {} has waited {} s for the other ranks to {}; every rank must make this call\n",
+               rank, next_word.count(), purpose);
+    next_word *= 6;
+  }
+}
+
+}  // namespace
+
+void fail_mpi(int status, std::string_view doing) {
+  std::array<char, MPI_MAX_ERROR_STRING + 1> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  fail(ErrorKind::mpi, "MPI cannot {}: {}", doing, text.data());
+}
+
+bool mpi_is_running() {
+  int initialized = 0, finalized = 0;
+  check_mpi(MPI_Initialized(&initialized), "tell its state");
+  check_mpi(MPI_Finalized(&finalized), "tell its state");
+  return initialized != 0 && finalized == 0;
+}
+
+Communicator::Communicator(MPI_Comm owned) : comm_{owned} {
+  if (comm_ == MPI_COMM_NULL) return;
+  check_mpi(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN), "set an error handler");
+  check_mpi(MPI_Comm_rank(comm_, &rank_), "tell the rank");
+  check_mpi(MPI_Comm_size(comm_, &size_), "count the ranks");
+}
+
+Communicator Communicator::duplicate(MPI_Comm comm, std::string_view purpose) {
+  if (!mpi_is_running()) fail(ErrorKind::mpi, "cannot {} before MPI_Init or after MPI_Finalize", purpose);
+  if (comm == MPI_COMM_NULL) fail(ErrorKind::mpi, "cannot {} on MPI_COMM_NULL", purpose);
+  int is_inter = 0, rank = 0;
+  check_mpi(MPI_Comm_test_inter(comm, &is_inter), "inspect the communicator");
+  if (is_inter != 0) fail(ErrorKind::mpi, "cannot {} on an intercommunicator", purpose);
+  check_mpi(MPI_Comm_rank(comm, &rank), "tell the rank");
+
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Comm_idup(comm, &copy, &request), "duplicate the communicator");
+  wait_aloud(request, rank, purpose);
+  return Communicator{copy};
+}
+
+Communicator& Communicator::operator=(Communicator&& other) noexcept {
+  std::swap(comm_, other.comm_);
+  std::swap(rank_, other.rank_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Communicator::~Communicator() {
+  int finalized = 0;
+  if (comm_ != MPI_COMM_NULL && MPI_Finalized(&finalized) == MPI_SUCCESS && finalized == 0) MPI_Comm_free(&comm_);
+}
+
+Communicator Communicator::split(int color, int key) const {
+  MPI_Comm part = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split(comm_, color, key, &part), "split a communicator");
+  return Communicator{part};
+}
+
+Communicator Communicator::node() const {
+  MPI_Comm part = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part), "find the ranks of this node");
+  return Communicator{part};
+}
+
+void Communicator::barrier() const { check_mpi(MPI_Barrier(comm_), "wait for the other ranks"); }
+
+std::int64_t Communicator::reduce(std::int64_t mine, MPI_Op op) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_INT64_T, op, comm_), "reduce");
+  return mine;
+}
+
+std::int64_t Communicator::broadcast(std::int64_t value, int root) const {
+  check_mpi(MPI_Bcast(&value, 1, MPI_INT64_T, root, comm_), "broadcast");
+  return value;
+}
+
+std::string Communicator::broadcast(std::string text, int root) const {
+  text.resize(static_cast<std::size_t>(broadcast(std::ssize(text), root)));
+  for_each_piece(text.size(), [&](std::size_t offset, int bytes) {
+    check_mpi(MPI_Bcast(text.data() + offset, bytes, MPI_CHAR, root, comm_), "broadcast");
+  });
+  return text;
+}
+
+void Communicator::send(std::string_view text, int to) const {
+  const std::uint64_t size = text.size();
+  check_mpi(MPI_Send(&size, 1, MPI_UINT64_T, to, 0, comm_), "send");
+  for_each_piece(size, [&](std::size_t offset, int bytes) { check_mpi(MPI_Send(&text[offset], bytes, MPI_CHAR, to, 0, comm_), "send"); });
+}
+
+std::string Communicator::receive(int from) const {
+  std::uint64_t size = 0;
+  check_mpi(MPI_Recv(&size, 1, MPI_UINT64_T, from, 0, comm_, MPI_STATUS_IGNORE), "receive");
+  std::string text(size, '\0');
+  for_each_piece(size, [&](std::size_t offset, int bytes) {
+    check_mpi(MPI_Recv(&text[offset], bytes, MPI_CHAR, from, 0, comm_, MPI_STATUS_IGNORE), "receive");
+  });
+  return text;
+}
+
+void Communicator::allgather_bytes(std::span<const std::byte> mine, const std::function<void*(std::size_t)>& allocate) const {
+  const auto bytes = static_cast<int>(mine.size());
+  std::vector<int> counts(static_cast<std::size_t>(size_)), offsets(counts.size());
+  check_mpi(MPI_Allgather(&bytes, 1, MPI_INT, counts.data(), 1, MPI_INT, comm_), "gather");
+  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+  void* all = allocate(static_cast<std::size_t>(offsets.back()) + static_cast<std::size_t>(counts.back()));
+  check_mpi(MPI_Allgatherv(mine.data(), bytes, MPI_BYTE, all, counts.data(), offsets.data(), MPI_BYTE, comm_), "gather");
+}
+
+void Communicator::together(const std::function<void()>& step) const {
+  std::optional<Error> failure;
+  try {
+    step();
+  } catch (const Error& error) {
+    failure = error;
+  } catch (const std::bad_alloc&) {
+    failure.emplace(ErrorKind::memory, "out of memory");
+  } catch (const std::exception& error) {
+    failure.emplace(ErrorKind::usage, error.what());
+  }
+  const auto first = static_cast<int>(reduce(failure ? rank_ : size_, MPI_MIN));
+  if (first == size_) return;
+  const auto kind = static_cast<ErrorKind>(broadcast(failure ? static_cast<int>(failure->kind()) : 0, first));
+  const std::string message = broadcast(failure ? failure->what() : "", first);
+  const bool everywhere = all(failure && failure->what() == message);
+  throw CollectiveError{kind, everywhere ? message : fmt::format("on rank {}: {}", first, message)};
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <gridcache/error.hpp>
+
+namespace gridcache::detail {
+
+[[noreturn]] void fail_mpi(int status, std::string_view doing);
+
+inline void check_mpi(int status, std::string_view doing) {
+  if (status != MPI_SUCCESS) fail_mpi(status, doing);
+}
+
+/// Whether MPI is between its initialisation and its end.
+bool mpi_is_running();
+
+/// An error that every rank is known to have thrown, so that they may go on communicating.
+class CollectiveError : public Error {
+public:
+  using Error::Error;
+};
+
+/// Owns a communicator whose errors are returned. Calls are collective unless they only ask for a rank or size.
+class Communicator {
+public:
+  Communicator() = default;
+  /// If some ranks keep the others waiting, those say on standard error that they wait to `purpose`.
+  static Communicator duplicate(MPI_Comm comm, std::string_view purpose);
+  Communicator(Communicator&& other) noexcept { *this = std::move(other); }
+  Communicator& operator=(Communicator&& other) noexcept;
+  /// Freeing only marks the communicator, and waits for no other rank.
+  ~Communicator();
+
+  [[nodiscard]] MPI_Comm get() const noexcept { return comm_; }
+  [[nodiscard]] int rank() const noexcept { return rank_; }
+  [[nodiscard]] int size() const noexcept { return size_; }
+
+  [[nodiscard]] Communicator split(int color, int key) const;
+  /// The ranks that share memory with this one.
+  [[nodiscard]] Communicator node() const;
+
+  void barrier() const;
+  [[nodiscard]] std::int64_t reduce(std::int64_t mine, MPI_Op op) const;
+  [[nodiscard]] bool all(bool mine) const { return reduce(mine ? 1 : 0, MPI_MIN) == 1; }
+  [[nodiscard]] std::int64_t broadcast(std::int64_t value, int root) const;
+  [[nodiscard]] std::string broadcast(std::string text, int root) const;
+
+  /// Between two ranks, so not collective.
+  void send(std::string_view text, int to) const;
+  [[nodiscard]] std::string receive(int from) const;
+
+  /// Every rank's items, in the order of the ranks.
+  template <class Item>
+  [[nodiscard]] std::vector<Item> allgather(const std::vector<Item>& mine) const {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    std::vector<Item> items;
+    allgather_bytes(std::as_bytes(std::span{mine}), [&](std::size_t bytes) {
+      items.resize(bytes / sizeof(Item));
+      return items.data();
+    });
+    return items;
+  }
+
+  /// Runs `step`, which must not communicate, and waits for all. If it throws anywhere, every rank throws the same
+  /// `CollectiveError`.
+  void together(const std::function<void()>& step) const;
+
+private:
+  explicit Communicator(MPI_Comm owned);
+  void allgather_bytes(std::span<const std::byte> mine, const std::function<void*(std::size_t)>& allocate) const;
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+}  // namespace gridcache::detail

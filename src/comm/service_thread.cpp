@@ -1,0 +1,94 @@
+#include "comm/service_thread.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/stopwatch.hpp"
+#include "comm/communicator.hpp"
+#include "numa/topology.hpp"
+
+namespace gridcache::detail {
+
+ServiceThread& ServiceThread::instance() {
+  static auto* const service = new ServiceThread;  // never destroyed: a rank may exit without MPI_Finalize
+  return *service;
+}
+
+void ServiceThread::add(Responder& responder) {
+  const std::scoped_lock lock{membership_mutex_, mutex_};
+  receives_.push_back(responder.listen());
+  responders_.push_back(&responder);
+  if (!thread_.joinable()) thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
+}
+
+void ServiceThread::remove(Responder& responder) {
+  const std::lock_guard membership{membership_mutex_};
+  std::unique_lock lock{mutex_};
+  const auto index = std::ranges::find(responders_, &responder) - responders_.begin();
+  MPI_Request receive = *(receives_.begin() + index);
+  receives_.erase(receives_.begin() + index);
+  responders_.erase(responders_.begin() + index);
+  check_mpi(MPI_Cancel(&receive), "cancel a receive");
+  check_mpi(MPI_Wait(&receive, MPI_STATUS_IGNORE), "cancel a receive");
+  // Their receives were posted before they were asked for, so none of these waits for a rank's own service.
+  for (Responder::Reply& reply : replies_) check_mpi(MPI_Wait(&reply.request, MPI_STATUS_IGNORE), "send a reply");
+  replies_.clear();
+  const bool idle = responders_.empty();
+  lock.unlock();
+  if (idle) thread_ = {};
+}
+
+bool ServiceThread::finish_replies() {
+  std::erase_if(replies_, [](Responder::Reply& reply) {
+    int done = 0;
+    check_mpi(MPI_Test(&reply.request, &done, MPI_STATUS_IGNORE), "send a reply");
+    return done != 0;
+  });
+  return replies_.empty();
+}
+
+bool ServiceThread::serve() {
+  const std::unique_lock lock{mutex_, std::try_to_lock};
+  if (!lock) return false;
+  bool worked = false;
+  // Open MPI makes progress only after a test has failed, so it takes a second one to see what that brought.
+  for (int failed = 0; failed < 2;) {
+    int index = MPI_UNDEFINED, arrived = 0;
+    MPI_Status status;
+    check_mpi(MPI_Testany(static_cast<int>(receives_.size()), receives_.data(), &index, &arrived, &status), "receive a request");
+    if (arrived == 0 || index == MPI_UNDEFINED) {
+      ++failed;
+      continue;
+    }
+    Responder& responder = *responders_[static_cast<std::size_t>(index)];
+    replies_.push_back(responder.answer(status));
+    receives_[static_cast<std::size_t>(index)] = responder.listen();
+    worked = true;
+    if (replies_.size() >= 64) break;  // lets finished replies go, and a helping thread return to its own work
+  }
+  return !finish_replies() || worked;
+}
+
+void ServiceThread::run(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  try {
+    Stopwatch since_work;
+    std::chrono::microseconds nap = 20us;
+    for (int pinned = -1; !stop.stop_requested();) {
+      if (cpu_ != pinned) numa::bind_thread(pinned = cpu_);
+      if (serve()) {
+        since_work = {};
+        nap = 20us;
+      } else if (since_work.elapsed() > 200us) {  // requests come in bursts, and sched_yield costs milliseconds
+        std::this_thread::sleep_for(nap);
+        nap = std::min<std::chrono::microseconds>(2 * nap, 1ms);
+      }
+    }
+  } catch (const std::exception& error) {  // other ranks would wait for ever
+    fmt::print(stderr, "gridcache: the service thread failed: {}\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,180 @@
+#include "config/yaml_catalog.hpp"
+
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "base/descriptor.hpp"
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "config/option_table.hpp"
+
+namespace gridcache::detail {
+namespace {
+
+constexpr std::size_t kMaxYamlBytes = std::size_t{1} << 20;
+/// Aliases and inherited defaults let a small file stand for a huge one, so what it expands to is bounded too.
+constexpr std::size_t kMaxExpandedBytes = std::size_t{64} << 20;
+constexpr int kMaxMergeDepth = 16;
+
+struct Entry {
+  std::string name;
+  YAML::Node key;
+  YAML::Node value;
+};
+
+class CatalogParser {
+public:
+  explicit CatalogParser(std::filesystem::path file) : file_{std::move(file)} {}
+
+  std::vector<GridSpec> parse(const std::string& text) {
+    std::vector<YAML::Node> documents = load(text);
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) refuse(documents[1].Mark(), "a second YAML document; put all grids under one 'grids'");
+    const auto sections = entries(documents.empty() ? YAML::Node{} : documents[0], "the file");
+
+    Options defaults;
+    for (const Entry& section : sections) {
+      if (fold(section.name) == "defaults")
+        for (const Entry& entry : entries(section.value, "'defaults'")) set(defaults, entry, {});
+      else if (fold(section.name) != "grids")
+        refuse_key(section, {"defaults", "grids"});
+    }
+    std::vector<GridSpec> grids;
+    for (const Entry& section : sections)
+      if (fold(section.name) == "grids")
+        for (const Entry& entry : entries(section.value, "'grids'", false)) grids.push_back(grid(entry, defaults));
+    if (grids.empty()) fail(ErrorKind::option, "{}: no grid is listed under 'grids'", file_.string());
+    return grids;
+  }
+
+private:
+  [[noreturn]] void refuse(const YAML::Mark& mark, std::string_view cause) const {
+    fail(ErrorKind::option, "{}:{}: {}", file_.string(), std::max(mark.line, 0) + 1, cause);
+  }
+
+  [[noreturn]] void refuse_key(const Entry& entry, const Items& known) const {
+    refuse(entry.key.Mark(), fmt::format("unknown key '{}'; {}", entry.name, suggest(entry.name, known)));
+  }
+
+  void spend(const YAML::Node& node, std::size_t bytes) {
+    expanded_bytes_ += bytes + 64;
+    if (expanded_bytes_ > kMaxExpandedBytes)
+      refuse(node.Mark(), fmt::format("the file expands to more than {}", format_bytes(kMaxExpandedBytes)));
+  }
+
+  [[nodiscard]] std::vector<YAML::Node> load(const std::string& text) const {
+    try {
+      return YAML::LoadAll(text);
+    } catch (const YAML::DeepRecursion& error) {
+      refuse(error.mark, "nested too deeply");
+    } catch (const YAML::Exception& error) {
+      const bool tabs = text.find("\n\t") != std::string::npos;
+      refuse(error.mark, fmt::format("not valid YAML: {}{}", error.msg, tabs ? " (indent with spaces, not tabs)" : ""));
+    }
+  }
+
+  /// A map's entries. Those merged in by `<<` come first, so that the map's own override them.
+  std::vector<Entry> entries(const YAML::Node& map, std::string_view what, bool any_case = true, int depth = 0) {
+    if (map.IsNull()) return {};
+    if (!map.IsMap()) refuse(map.Mark(), fmt::format("{} must hold entries of the form 'key: value'", what));
+    if (depth > kMaxMergeDepth) refuse(map.Mark(), "'<<' is nested too deeply");
+    std::vector<Entry> found;
+    std::vector<Entry> own;
+    std::set<std::string> seen;
+    for (const auto& pair : map) {
+      const std::string name = scalar(pair.first, "a key");
+      if (!seen.insert(any_case ? fold(name) : name).second)
+        refuse(pair.first.Mark(), fmt::format("'{}' is given twice", name));
+      if (name != "<<")
+        own.push_back({name, pair.first, pair.second});
+      else
+        for (const Entry& merged : entries(pair.second, "'<<'", any_case, depth + 1)) found.push_back(merged);
+    }
+    for (const Entry& entry : own) found.push_back(entry);
+    return found;
+  }
+
+  std::string scalar(const YAML::Node& node, std::string_view what) {
+    if (!node.IsScalar()) refuse(node.Mark(), fmt::format("{} must be a single value", what));
+    spend(node, node.Scalar().size());
+    return node.Scalar();
+  }
+
+  void set(Options& options, const Entry& entry, const Items& other_keys) {
+    Items known = option_names();
+    if (std::ranges::find(known, fold(entry.name)) == known.end()) {
+      known.insert(known.begin(), other_keys.begin(), other_keys.end());
+      refuse_key(entry, known);
+    }
+    if (entry.value.IsNull()) refuse(entry.key.Mark(), fmt::format("'{}' has no value", entry.name));
+    Items items;
+    if (entry.value.IsSequence())
+      for (const auto& item : entry.value) items.push_back(scalar(item, "an item of the list"));
+    else
+      items = split(scalar(entry.value, entry.name), ",");
+    try {
+      set_option(options, entry.name, items);
+    } catch (const Error& error) {
+      refuse(entry.key.Mark(), error.what());
+    }
+  }
+
+  std::filesystem::path path(const YAML::Node& node) { return file_.parent_path() / scalar(node, "'file'"); }
+
+  /// A grid or one of its levels: a file name, or a map. `levels` is null where there can be none.
+  LevelSpec level(const YAML::Node& node, const Options& inherited, YAML::Node* levels) {
+    spend(node, sizeof(LevelSpec) + 4 * print_options(inherited, false).size());
+    LevelSpec spec{.options = inherited};
+    if (node.IsScalar()) return {path(node), inherited};
+    for (const Entry& entry : entries(node, "a grid")) {
+      if (fold(entry.name) == "file")
+        spec.file = path(entry.value);
+      else if (fold(entry.name) == "levels" && levels != nullptr)
+        levels->reset(entry.value);
+      else
+        set(spec.options, entry, levels != nullptr ? Items{"file", "levels"} : Items{"file"});
+    }
+    return spec;
+  }
+
+  GridSpec grid(const Entry& entry, const Options& defaults) {
+    YAML::Node levels;
+    const LevelSpec whole = level(entry.value, defaults, &levels);
+    if (whole.file.empty() == levels.IsNull())
+      refuse(entry.key.Mark(), fmt::format("grid '{}' needs either 'file' or 'levels'", entry.name));
+    if (levels.IsNull()) return {entry.name, {whole}};
+    if (!levels.IsSequence() || levels.size() == 0) refuse(levels.Mark(), "'levels' must list files, coarse to fine");
+    GridSpec spec{.name = entry.name};
+    for (const auto& node : levels) {
+      spec.levels.push_back(level(node, whole.options, nullptr));
+      if (spec.levels.back().file.empty()) refuse(node.Mark(), "this level has no 'file'");
+    }
+    return spec;
+  }
+
+  std::filesystem::path file_;
+  std::size_t expanded_bytes_ = 0;
+};
+
+}  // namespace
+
+std::string read_yaml_text(const std::filesystem::path& file) {
+  std::ifstream stream{file, std::ios::binary};
+  std::string text(kMaxYamlBytes + 1, '\0');
+  if (!stream || stream.read(text.data(), static_cast<std::streamsize>(text.size())).bad())
+    fail(ErrorKind::file, "{}: {}", file.string(), system_message());
+  text.resize(static_cast<std::size_t>(stream.gcount()));
+  if (text.size() > kMaxYamlBytes)
+    fail(ErrorKind::file, "{}: a YAML file may have at most {}", file.string(), format_bytes(kMaxYamlBytes));
+  return text;
+}
+
+std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file) {
+  return CatalogParser{file}.parse(text);
+}
+
+}  // namespace gridcache::detail

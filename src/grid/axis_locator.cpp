@@ -1,0 +1,87 @@
+#include "grid/axis_locator.hpp"
+
+#include <limits>
+
+#include "io/axis_geometry.hpp"
+
+namespace gridcache::detail {
+
+using Limits = std::numeric_limits<double>;
+
+NodeTable::NodeTable(std::vector<double> nodes) : sign_{nodes.back() < nodes.front() ? -1.0 : 1.0}, nodes_{std::move(nodes)} {
+  for (double& node : nodes_) node *= sign_;
+  for (std::size_t i = 1; i < nodes_.size(); ++i) inverse_steps_.push_back(1 / (nodes_[i] - nodes_[i - 1]));
+  inverse_steps_.push_back(0);
+
+  // A bucket no wider than the smallest step holds one node at most; if that takes too many, crowded ones are searched.
+  lowest_ = nodes_.front();
+  const double span = nodes_.back() - lowest_;
+  const double buckets = std::min(1.01 * span * std::ranges::max(inverse_steps_), 4096 + 4.0 * static_cast<double>(nodes_.size()));
+  buckets_per_unit_ = buckets / span;
+  first_in_bucket_.resize(bucket_of(nodes_.back()) + 2);
+  std::size_t passed = 0;
+  for (std::size_t bucket = 1; bucket < first_in_bucket_.size(); ++bucket) {
+    while (passed < nodes_.size() && bucket_of(nodes_[passed]) < bucket) ++passed;
+    first_in_bucket_[bucket] = static_cast<std::uint32_t>(passed - 1);
+  }
+  nodes_.push_back(Limits::infinity());
+}
+
+AxisLocator::AxisLocator(const Axis& axis)
+    : size{axis.size}, even{axis.even}, lower_{axis.lower}, upper_{axis.upper}, longitude_{axis.longitude}, global_{axis.period > 0} {
+  if (size == 1) {
+    node_min = span_min = Limits::lowest();
+    node_max = span_max = Limits::max();
+    inverse_step = 0;
+    return;
+  }
+  const double first = axis.node(0);
+  const double last = axis.node(size - 1);
+  node_min = std::min(first, last);
+  node_max = std::max(first, last);
+
+  std::vector<double> nodes = axis.nodes;
+  if (axis.period == size) {
+    nodes.push_back(first + (axis.descending ? -kFullCircle : kFullCircle));
+    even &= std::abs(std::abs(nodes.back() - last) - axis.step) <= std::max(4 * axis.rounding, 1e-4 * axis.step);
+  }
+  span_min = nodes.empty() ? node_min : std::min(first, nodes.back());
+  span_max = nodes.empty() ? node_max : std::max(first, nodes.back());
+  if (even) {
+    origin = first;
+    inverse_step = 1 / ((last - first) / static_cast<double>(size - 1));
+    for (std::size_t i = 0; i < nodes.size(); ++i)
+      snap = std::max(snap, std::abs(even_position(nodes[i]) - static_cast<double>(i)));
+  } else {
+    table = NodeTable{std::move(nodes)};
+  }
+
+  // A bound that was computed, or a coordinate that was shifted, is off by a few units in the last place.
+  const double magnitude = std::max({std::abs(lower_), std::abs(upper_), longitude_ ? kFullCircle : 0});
+  const double computed = 4 * Limits::epsilon() * magnitude;
+  if (longitude_) snap += computed / axis.step;
+  // 80.1 is meant to be the last node even though the file, in float32, holds 80.0999985.
+  const double slack = std::min(axis.rounding, 0.01 * axis.step) * (axis.cell_registered ? 2 : 1) +
+                       (longitude_ || axis.cell_registered ? computed : 0);
+  lower_ -= slack;
+  upper_ += slack;
+}
+
+bool AxisLocator::admit_unusual(double& coordinate) const noexcept {
+  if (std::isnan(coordinate)) {
+    coordinate = node_min;
+    return false;
+  }
+  const auto within_bounds = [&] { return coordinate >= lower_ && coordinate <= upper_; };
+  const bool shifts = longitude_ && std::isfinite(coordinate) && (!within_bounds() || (global_ && span_max - span_min > node_max - node_min));
+  if (shifts) {
+    // To the turn nearest the axis's middle, so that a point just outside a region is clamped to its near side.
+    if (std::abs(coordinate) > 1e9) coordinate = std::fmod(coordinate, kFullCircle);
+    coordinate += kFullCircle * std::floor(((span_min + span_max) / 2 - coordinate) / kFullCircle + 0.5);
+  }
+  const bool inside = (shifts && global_) || within_bounds();
+  coordinate = std::clamp(coordinate, span_min, span_max);
+  return inside;
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include <gridcache/description.hpp>
+
+namespace gridcache::detail {
+
+/// The two nodes around a position. On a node, both are that node and the weight is 0.
+struct Bracket {
+  std::int64_t lower = 0;
+  std::int64_t upper = 0;
+  double weight = 0;  ///< of `upper`
+};
+
+inline double blend(double lower, double upper, double weight) noexcept {
+  return weight == 0 ? lower : lower + weight * (upper - lower);
+}
+
+/// Coordinates to positions, which count nodes and have a fraction, on an axis with any spacing.
+class NodeTable {
+public:
+  NodeTable() = default;
+  explicit NodeTable(std::vector<double> nodes);
+
+  /// Needs a coordinate between the outer nodes.
+  [[nodiscard]] double position(double coordinate) const noexcept {
+    const double rising = coordinate * sign_;
+    const std::size_t bucket = bucket_of(rising);
+    std::size_t node = first_in_bucket_[bucket];
+    node += rising >= nodes_[node + 1] ? 1 : 0;
+    if (rising >= nodes_[node + 1]) [[unlikely]]
+      node = search(rising, node, first_in_bucket_[bucket + 1]);
+    return static_cast<double>(static_cast<std::int64_t>(node)) + (rising - nodes_[node]) * inverse_steps_[node];
+  }
+
+private:
+  [[nodiscard]] std::size_t bucket_of(double rising) const noexcept {
+    return static_cast<std::size_t>(static_cast<std::int64_t>((rising - lowest_) * buckets_per_unit_));
+  }
+  [[nodiscard]] std::size_t search(double rising, std::size_t node, std::size_t last) const noexcept {
+    for (std::size_t left = last - node + 1; left > 1; left -= left / 2) node += rising >= nodes_[node + left / 2] ? left / 2 : 0;
+    return node;
+  }
+
+  double sign_ = 1;
+  double lowest_ = 0;
+  double buckets_per_unit_ = 0;
+  std::vector<double> nodes_;  ///< times `sign_`, then infinity
+  std::vector<double> inverse_steps_;
+  std::vector<std::uint32_t> first_in_bucket_;  ///< the last node of the buckets before
+};
+
+/// Coordinates to indices along one axis. The batch kernels do the same steps on vectors.
+struct AxisLocator {
+  double node_min = 0;  ///< between the outer nodes nothing needs shifting, clamping or wrapping
+  double node_max = 0;
+  double origin = 0;  ///< with `inverse_step`, of an even axis
+  double inverse_step = 1;
+  std::int64_t size = 1;
+  double span_min = 0;  ///< the same range, extended across the seam of a global axis to a virtual node `size`
+  double span_max = 0;
+  double snap = 0;  ///< how far rounding puts the position of a node from its index
+  bool even = true;
+  NodeTable table;
+
+  AxisLocator() = default;
+  explicit AxisLocator(const Axis& axis);
+
+  /// Moves any coordinate into the span, by shifting or clamping, and says whether it was within the bounds.
+  bool admit(double& coordinate) const noexcept {
+    return (coordinate >= span_min && coordinate <= span_max) || admit_unusual(coordinate);
+  }
+
+  /// Whether a coordinate is within the bounds, or can be shifted there.
+  [[nodiscard]] bool covers(double coordinate) const noexcept {
+    return longitude_ ? admit(coordinate) : coordinate >= lower_ && coordinate <= upper_;
+  }
+
+  [[nodiscard]] double even_position(double coordinate) const noexcept { return (coordinate - origin) * inverse_step; }
+  [[nodiscard]] double position(double coordinate) const noexcept {
+    return even ? even_position(coordinate) : table.position(coordinate);
+  }
+
+  static std::int64_t round(double position) noexcept {
+    return static_cast<std::int64_t>(position + 0.5);  // NOLINT(bugprone-incorrect-roundings): ASAGI's ties
+  }
+  [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
+
+  [[nodiscard]] Bracket bracket(double position) const noexcept {
+    const std::int64_t node = round(position);
+    if (std::abs(position - static_cast<double>(node)) <= snap) return {wrap(node), wrap(node), 0};
+    const auto lower = static_cast<std::int64_t>(position);
+    return {lower, wrap(lower + 1), position - static_cast<double>(lower)};
+  }
+
+private:
+  bool admit_unusual(double& coordinate) const noexcept;
+
+  double lower_ = 0;  ///< the bounds, with slack for rounding
+  double upper_ = 0;
+  bool longitude_ = false;
+  bool global_ = false;
+};
+
+}  // namespace gridcache::detail

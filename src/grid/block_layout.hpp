@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "base/index_box.hpp"
+
+namespace gridcache::detail {
+
+/// Where a cell lies. Blocks are numbered x fastest, and stored one after another without padding, each with x
+/// fastest; a *position* counts cells in that order over the whole grid.
+struct CellPlace {
+  std::int64_t block;
+  std::int64_t block_position;
+  std::int64_t offset;  ///< within the block
+  std::int64_t stride;  ///< within the block, of the next dimension
+};
+/// The place before any dimension has been added.
+inline constexpr CellPlace kOrigin{0, 0, 0, 1};
+
+/// Cuts a grid into blocks of any edges; those at the far ends are smaller. One block is a plain dense array.
+class BlockLayout {
+public:
+  BlockLayout() : BlockLayout{kOnes, kOnes} {}
+  BlockLayout(const Index& shape, const Index& edges);
+
+  [[nodiscard]] const IndexBox& all_cells() const noexcept { return cells_; }
+  [[nodiscard]] const Index& edges() const noexcept { return edges_; }
+  [[nodiscard]] std::int64_t block_count() const noexcept { return blocks_.cells(); }
+
+  [[nodiscard]] IndexBox box_of(std::int64_t block) const noexcept;
+  /// Of the block's first cell; of `block_count()`, the number of cells.
+  [[nodiscard]] std::int64_t position_of(std::int64_t block) const noexcept;
+  /// A few boxes that together are the blocks `first` to `end`, exclusive.
+  [[nodiscard]] std::vector<IndexBox> boxes_of(std::int64_t first, std::int64_t end) const;
+
+  /// Calls `visit` with each block that the box touches, ascending.
+  void for_each_block(const IndexBox& box, auto&& visit) const {
+    for_each_index(tiles_under(box, edges_), [&](const Index& tile) { visit(blocks_.offset_of(tile)); });
+  }
+
+  /// Adds dimension `d` to a place that covers the dimensions below it.
+  [[nodiscard]] CellPlace extend(const CellPlace& place, std::size_t d, std::int64_t index) const noexcept {
+    const Dimension& dimension = dimensions_[d];
+    const auto block = static_cast<std::int64_t>(static_cast<__uint128_t>(static_cast<std::uint64_t>(index + 1)) * dimension.reciprocal >> 64);
+    const std::int64_t first = block * dimension.edge;
+    const std::int64_t extent = first == dimension.last_first ? dimension.last_extent : dimension.edge;
+    return {place.block + block * dimension.block_stride, place.block_position * extent + first * dimension.cell_stride,
+            place.offset + (index - first) * place.stride, place.stride * extent};
+  }
+
+private:
+  struct Dimension {
+    std::uint64_t reciprocal;  ///< divides by `edge` with one multiply; exact for indices below 2^32
+    std::int64_t edge;
+    std::int64_t last_first;  ///< the last block's first index and extent
+    std::int64_t last_extent;
+    std::int64_t block_stride;
+    std::int64_t cell_stride;
+  };
+
+  std::array<Dimension, kMaxDimensions> dimensions_{};
+  IndexBox cells_;
+  Index edges_{};
+  IndexBox blocks_;
+};
+
+}  // namespace gridcache::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "comm/communicator.hpp"
+#include "comm/remote_memory.hpp"
+#include "grid/team.hpp"
+
+namespace gridcache::detail {
+
+/// The ranks of a communicator, opening grids together.
+class MpiTeam final : public Team {
+public:
+  /// Collective. `purpose` is what ranks say they wait for, if some are late.
+  MpiTeam(MPI_Comm comm, std::string_view purpose);
+
+  [[nodiscard]] Seat seat() const override { return seat_; }
+  [[nodiscard]] int neighbours() const override { return std::max(Team::neighbours(), node_.size()); }
+  void together(const std::function<void()>& step) override { job_.together(step); }
+  bool all(bool mine) override { return job_.all(mine); }
+  std::string share(const std::string& text) override { return job_.broadcast(text, 0); }
+  Pages allocate_on_node(std::size_t bytes) override;
+  std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) override { return node_.allgather(mine); }
+  Transport choose_transport(Transport asked) override;
+  std::shared_ptr<const BlockSource> connect(Transport transport, const Partition& partition,
+                                             const std::shared_ptr<const Store>& store,
+                                             const std::shared_ptr<const BlockSource>& file) override;
+  void arrange_end(Level& level) override;
+
+  /// Collective. Opens the grids in order; if one fails, closes those before it.
+  std::vector<Grid> open(std::span<const GridSpec> specs);
+
+private:
+  /// A new communicator in the order of the seats.
+  [[nodiscard]] Communicator seated() const { return job_.split(0, seat_.rank); }
+
+  Communicator job_;
+  Communicator node_;
+  Seat seat_;
+  std::optional<Transport> automatic_transport_;
+  std::function<void()> close_source_;  ///< of the level that is being opened
+};
+
+/// Collective: the sums over all ranks, on all ranks.
+Counters sum_over_ranks(const Communicator& comm, Counters counters);
+
+}  // namespace gridcache::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "comm/remote_memory.hpp"
+#include "grid/block_source.hpp"
+#include <gridcache/options.hpp>
+
+namespace gridcache::detail {
+
+/// Fetches from the stores of other nodes, and keeps this rank's share alive for them until `close`.
+class RemoteSource final : public BlockSource {
+public:
+  /// Collective. `comm` counts ranks as `partition` counts holders. `file` serves the threads that may not call MPI,
+  /// and all of them after `close`.
+  RemoteSource(Communicator comm, Transport transport, const Partition& partition, std::shared_ptr<const Store> store,
+               std::shared_ptr<const BlockSource> file);
+
+  [[nodiscard]] const BlockSource& for_this_thread() const override;
+  [[nodiscard]] FetchCosts costs() const override { return costs_; }
+  void fetch(std::span<const WantedBlock> blocks, Counters& counters) const override;
+  void fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const override;
+
+  /// Collective.
+  void close();
+
+private:
+  Partition partition_;
+  std::size_t cell_bytes_;
+  std::shared_ptr<const Store> store_;
+  std::shared_ptr<const BlockSource> file_;
+  std::unique_ptr<RemoteMemory> memory_;
+  FetchCosts costs_;
+  bool any_thread_may_call_;
+  std::atomic<bool> closed_ = false;
+};
+
+/// Whether MPI runs at `MPI_THREAD_MULTIPLE` on this rank.
+bool any_thread_may_call_mpi();
+
+}  // namespace gridcache::detail

@@ -1,0 +1,122 @@
+#include <gridcache/grid.hpp>
+
+#include "base/fail.hpp"
+#include "grid/batch_lookup.hpp"
+#include "grid/box_read.hpp"
+#include "grid/nested_levels.hpp"
+#include "grid/report.hpp"
+#include "grid/team.hpp"
+#include "io/coordinate_box.hpp"
+
+namespace gridcache {
+namespace {
+
+using detail::GridState;
+using detail::Level;
+
+const Level& coarsest(const GridState& state) { return *state.levels.front(); }
+
+template <class Value>
+void sample_into(const Grid& grid, std::span<const double> points, std::span<Value> values, std::span<Status> status) {
+  const GridState& state = grid.state();
+  const std::size_t count = points.size() / state.dimensions;
+  if (count * state.dimensions != points.size())
+    detail::fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(), state.dimensions);
+  detail::require_count("values", values.size(), count * state.field_count);
+  if (!status.empty()) detail::require_count("statuses", status.size(), count);
+
+  const Level& level = coarsest(state);
+  constexpr std::size_t kFewestForPasses = 8;
+  if (count < kFewestForPasses && status.empty() && (count == 1 || level.dense != nullptr)) {
+    for (std::size_t i = 0; i < count; ++i)
+      grid.at(points.subspan(i * state.dimensions, state.dimensions), values.subspan(i * state.field_count, state.field_count));
+  } else if (state.levels.size() == 1) {
+    look_up_batch(level, points, values, status, level.options.missing);
+  } else {
+    look_up_nested(state, points, values, status);
+  }
+}
+
+}  // namespace
+
+void detail::throw_wrong_count(const char* what, std::size_t given, std::size_t needed) {
+  fail(ErrorKind::usage, "wrong number of {}: the grid needs {}, but {} were given", what, needed, given);
+}
+
+Grid Grid::open(const std::filesystem::path& file, const Options& options) { return open(GridSpec{.levels = {{file, options}}}); }
+
+Grid Grid::open(const GridSpec& spec) {
+  detail::Team alone;
+  std::vector<std::shared_ptr<Level>> levels;
+  for (std::size_t n = 0; n < spec.levels.size(); ++n) levels.push_back(open_level(alone, spec.levels[n], detail::title_of(spec, n)));
+  return nest(std::move(levels));
+}
+
+Grid::Grid(std::shared_ptr<GridState> state) : state_{std::move(state)}, path_{state_.get()} {
+  if (levels() == 1) path_ = &coarsest(*state_);
+}
+
+void Grid::sample(std::span<const double> points, std::span<float> values, std::span<Status> status) const {
+  sample_into(*this, points, values, status);
+}
+
+void Grid::sample(std::span<const double> points, std::span<double> values, std::span<Status> status) const {
+  sample_into(*this, points, values, status);
+}
+
+void Grid::read(const CellBox& box, std::span<float> values) const { read_box(coarsest(*state_), box, values); }
+void Grid::read(const CellBox& box, std::span<double> values) const { read_box(coarsest(*state_), box, values); }
+void Grid::read_raw(const CellBox& box, std::span<std::byte> cells) const { read_box(coarsest(*state_), box, cells); }
+
+CellBox Grid::all_cells() const {
+  CellBox box{.first = std::vector<std::int64_t>(dimensions())};
+  for (const Axis& axis : axes()) box.count.push_back(axis.size);
+  return box;
+}
+
+CellBox Grid::cells_in(const Box& box) const { return detail::cells_in(axes(), box); }
+
+bool Grid::prefetch(const Box& box) const {
+  bool fit = true;
+  for (const auto& level : state_->levels) fit &= prefetch_box(*level, box);
+  return fit;
+}
+
+std::size_t Grid::levels() const noexcept { return state_->levels.size(); }
+
+Grid Grid::level(std::size_t index) const {
+  if (index >= levels()) detail::fail(ErrorKind::usage, "there is no level {}; the grid has {}", index, levels());
+  return detail::nest({state_->levels[index]});
+}
+
+const std::vector<Axis>& Grid::axes() const noexcept { return coarsest(*state_).description.axes; }
+const std::vector<Field>& Grid::fields() const noexcept { return coarsest(*state_).description.fields; }
+const Placement& Grid::placement() const noexcept { return coarsest(*state_).ledger->placement; }
+
+Counters Grid::counters() const {
+  Counters sum;
+  for (const auto& level : state_->levels) sum += level->ledger->threads.total();
+  return sum;
+}
+
+std::vector<Counters> Grid::thread_counters() const {
+  std::map<std::uint32_t, Counters> by_slot;
+  for (const auto& level : state_->levels)
+    for (const auto& [slot, counters] : level->ledger->threads.counters()) by_slot[slot] += counters;
+  std::vector<Counters> threads;
+  threads.reserve(by_slot.size());
+  for (const auto& [slot, counters] : by_slot) threads.push_back(counters);
+  return threads;
+}
+
+std::string Grid::report() const {
+  std::string text;
+  for (const auto& level : state_->levels) text += format_report(*level->ledger, level->ledger->threads.total(), 1);
+  return text;
+}
+
+void Grid::close() {
+  for (const auto& level : state_->levels) level->close();
+}
+
+}  // namespace gridcache

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "grid/axis_locator.hpp"
+#include "io/field_codec.hpp"
+
+/// The passes of a batch, each compiled for every SIMD target and picked at run time. They give the bits of the scalar
+/// steps in `AxisLocator` and `FieldCodec`. Every `padded` count is a multiple of `kLanes`, and arrays are aligned.
+namespace gridcache::detail::kernels {
+
+inline constexpr std::size_t kLanes = 8;
+inline constexpr std::size_t kAlignment = kLanes * sizeof(double);
+
+constexpr std::size_t pad(std::size_t count) noexcept { return (count + kLanes - 1) / kLanes * kLanes; }
+
+/// Deals `count` points into a column for each axis, `pad(count)` long and filled up with the last point.
+/// Says whether all coordinates lie within their axes' spans.
+bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns);
+
+/// `offsets = stride * index` of the nearest nodes, or `+=` if `add`.
+void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets);
+
+/// The same for the lower nodes; `steps` lead from there to the upper ones, and the column becomes their weights.
+void bracket(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets,
+             std::int64_t* steps);
+
+/// Doubles the corners: after `corners` rows of offsets come the same rows plus `steps`.
+void spread(std::int64_t* offsets, std::size_t padded, std::size_t corners, const std::int64_t* steps);
+
+/// The field's values in the cells at the addresses `base + offsets`.
+void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values);
+
+/// Halves the corners: the first `half` rows of values are blended with the rest.
+void blend(double* values, std::size_t padded, std::size_t half, const double* weights);
+
+/// Stores `count` values `stride` apart, and says whether any is NaN.
+bool emit(const double* values, std::size_t count, float* output, std::size_t stride);
+bool emit(const double* values, std::size_t count, double* output, std::size_t stride);
+
+}  // namespace gridcache::detail::kernels

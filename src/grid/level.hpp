@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "grid/axis_locator.hpp"
+#include "grid/thread_table.hpp"
+#include "io/field_codec.hpp"
+#include <gridcache/grid.hpp>
+
+namespace gridcache::detail {
+
+/// What a report needs of a level. It can outlive the level's memory.
+struct Ledger {
+  std::string title;
+  Placement placement;
+  ThreadTable threads;
+};
+
+/// One open file of a grid, with all that a lookup reads. Constant from open to close.
+struct Level : PointPath {
+  ThreadState* const* slots = nullptr;
+  const std::byte* dense = nullptr;  ///< the whole grid with x fastest, if it is read in place as one array
+  Index strides{};                   ///< of `dense`, in bytes
+  FieldCodec first_codec;
+  std::array<AxisLocator, kMaxDimensions> locators;
+  std::vector<FieldCodec> codecs;
+
+  GridDescription description;
+  Options options;
+  std::unique_ptr<BlockSupply> supply;  ///< null once closed
+  std::shared_ptr<Ledger> ledger;
+  std::function<void()> on_close;  ///< may be collective, so the destructor does not call it
+  std::shared_ptr<void> while_open;
+
+  Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> blocks, std::shared_ptr<Ledger> record);
+  Level(const Level&) = delete;
+  Level& operator=(const Level&) = delete;
+  ~Level() { release(); }
+
+  /// The calling thread's state. Throws if the level is closed.
+  [[nodiscard]] ThreadState& thread() const {
+    ThreadState* state = slots[thread_slot];
+    return state != nullptr ? *state : enrol();
+  }
+
+  /// For a point outside: throws if the options say so, else says whether to look it up all the same.
+  bool clamps(const double* point, ThreadState& state) const;
+  [[noreturn]] void fail_outside(const double* point, ThreadState& state) const;
+  [[noreturn]] void fail_missing(const double* point) const;
+
+  void close();
+
+private:
+  [[nodiscard]] ThreadState& enrol() const;
+  void release() noexcept;
+};
+
+/// What the copies of a `Grid` share. Its own path serves only several levels.
+struct GridState : PointPath {
+  std::vector<std::shared_ptr<Level>> levels;
+};
+
+}  // namespace gridcache::detail

@@ -1,0 +1,251 @@
+#include "grid/point_lookup.hpp"
+
+#include <algorithm>
+
+#include "grid/stencil.hpp"
+
+namespace gridcache::detail {
+namespace {
+
+const Level& level_of(const PointPath& path) { return static_cast<const Level&>(path); }
+
+/// Any point, on any storage: finds the cells of its stencil and blends them.
+template <std::size_t Dims, bool Linear>
+class GeneralLookup {
+  static constexpr std::size_t kMost = kMostDimensions<Dims>;
+  static constexpr std::size_t kMostCorners = Linear ? std::size_t{1} << kMost : 1;
+
+public:
+  explicit GeneralLookup(const Level& level) : level_{level}, thread_{level.thread()} {}
+
+  /// False if the point is outside and gets no value.
+  [[gnu::always_inline]] bool locate(const double* point, bool needs_cell) {
+    bump(thread_.counters.accesses);
+    std::array<Bracket, kMost> brackets;
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      const AxisLocator& axis = level_.locators[d];
+      double coordinate = point[d];
+      inside_ &= axis.admit(coordinate);
+      const double position = axis.position(coordinate);
+      brackets[d] = Linear ? axis.bracket(position) : Bracket{.lower = axis.wrap(AxisLocator::round(position))};
+      weights_[d] = brackets[d].weight;
+    }
+    if (!inside_) [[unlikely]] {
+      const bool clamped = level_.clamps(point, thread_);
+      if (!clamped && needs_cell) level_.fail_outside(point, thread_);
+      bump(thread_.counters.outside);
+      if (!clamped) return false;
+    }
+    level_.dense != nullptr ? find_in_array(brackets) : find_in_blocks(brackets);
+    return true;
+  }
+
+  [[nodiscard]] const std::byte* nearest_cell() const { return cells_[0]; }
+
+  template <class Value>
+  [[gnu::always_inline]] Status look_up(const double* point, std::span<Value> values, Missing missing) {
+    if (!locate(point, false)) {
+      std::ranges::fill(values, static_cast<Value>(kNaN));
+      return Status::outside;
+    }
+    bool complete = true;
+    for (std::size_t f = 0; f < values.size(); ++f) {
+      const double value = interpolate(level_.codecs[f]);
+      complete &= !std::isnan(value);
+      values[f] = static_cast<Value>(std::isnan(value) ? kNaN : value);
+    }
+    if (!complete) {
+      bump(thread_.counters.missing);
+      if (missing == Missing::error) level_.fail_missing(point);
+    }
+    if (!inside_) return Status::outside;
+    return complete ? Status::ok : Status::missing;
+  }
+
+private:
+  [[nodiscard]] std::size_t dimensions() const { return Dims > 0 ? Dims : level_.dimensions; }
+  [[nodiscard]] std::size_t corners() const { return Linear ? std::size_t{1} << dimensions() : 1; }
+
+  [[gnu::always_inline]] void find_in_array(const std::array<Bracket, kMost>& brackets) {
+    cells_[0] = level_.dense;
+    for (std::size_t d = 0; d < dimensions(); ++d) cells_[0] += brackets[d].lower * level_.strides[d];
+    for (std::size_t d = 0; Linear && d < dimensions(); ++d)
+      for (std::size_t c = 0; c < std::size_t{1} << d; ++c)
+        cells_[(std::size_t{1} << d) + c] = cells_[c] + (brackets[d].upper - brackets[d].lower) * level_.strides[d];
+  }
+
+  void find_in_blocks(const std::array<Bracket, kMost>& brackets) {
+    Stencil<kMostCorners> stencil{level_.supply->layout};
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      if constexpr (Linear)
+        stencil.add(d, brackets[d].lower, brackets[d].upper);
+      else
+        stencil.add(d, brackets[d].lower);
+    }
+    if (stencil.find(*thread_.blocks, cells_.data())) return;
+    MissList misses;
+    stencil.list_misses(thread_, cells_.data(), misses, 0, 1, 0);
+    if (misses.size() == 0) return;
+    // Fetching may evict the blocks of the corners that were found.
+    fetched_.resize(corners() * level_.cell_bytes);
+    for (std::size_t c = 0; c < corners(); ++c) {
+      std::byte* copy = &fetched_[c * level_.cell_bytes];
+      if (cells_[c] != nullptr) copy_element(copy, cells_[c], level_.cell_bytes);
+      cells_[c] = copy;
+    }
+    thread_.blocks->resolve(misses, fetched_.data(), {.single = true});
+  }
+
+  [[nodiscard, gnu::always_inline]] double interpolate(const FieldCodec& codec) const {
+    if constexpr (!Linear) return codec.decode(cells_[0]);
+    std::array<double, kMostCorners> values;
+    codec.decode(std::span{cells_.data(), corners()}, values.data());
+    for (std::size_t d = dimensions(), half = corners() / 2; d-- > 0; half /= 2)
+      for (std::size_t c = 0; c < half; ++c) values[c] = blend(values[c], values[c + half], weights_[d]);
+    return values[0];
+  }
+
+  const Level& level_;
+  ThreadState& thread_;
+  bool inside_ = true;
+  std::array<double, kMost> weights_;
+  std::array<const std::byte*, kMostCorners> cells_;
+  std::vector<std::byte> fetched_;
+};
+
+template <std::size_t Dims, bool Linear>
+struct GeneralPath {
+  template <class Value>
+  [[gnu::noinline]] static Status look_up(const Level& level, const double* point, std::span<Value> values, Missing missing) {
+    return GeneralLookup<Dims, Linear>{level}.look_up(point, values, missing);
+  }
+
+  [[gnu::noinline]] static double first_field(const PointPath& path, const double* point) {
+    double value = 0;
+    look_up(level_of(path), point, std::span<double>{&value, 1}, level_of(path).options.missing);
+    return value;
+  }
+
+  template <class Value>
+  [[gnu::noinline]] static void fields(const PointPath& path, const double* point, Value* values) {
+    look_up(level_of(path), point, std::span{values, path.field_count}, level_of(path).options.missing);
+  }
+
+  [[gnu::noinline]] static void raw_cell(const PointPath& path, const double* point, std::byte* cell) {
+    GeneralLookup<Dims, false> lookup{level_of(path)};
+    if (lookup.locate(point, true)) copy_element(cell, lookup.nearest_cell(), path.cell_bytes);
+  }
+};
+
+/// The usual nearest lookup, with no call and no stack frame: a point between the outer nodes, a cell that is at hand
+/// and a valid number. Anything else starts over on the general path.
+template <std::size_t Dims, bool Even, bool Dense>
+struct FastPath {
+  using General = GeneralPath<Dims, false>;
+
+  [[gnu::always_inline]] static bool find(const Level& level, const double* point, ThreadState* thread, const std::byte*& cell) {
+    if (thread == nullptr) [[unlikely]]
+      return false;
+    cell = level.dense;
+    CellPlace place = kOrigin;
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < (Dims > 0 ? Dims : level.dimensions); ++d) {
+      const AxisLocator& axis = level.locators[d];
+      if (!(point[d] >= axis.node_min && axis.node_max >= point[d])) [[unlikely]]
+        return false;
+      const std::int64_t index = AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d]));
+      if constexpr (Dense)
+        cell += index * level.strides[d];
+      else
+        place = level.supply->layout.extend(place, d, index);
+    }
+    return Dense || (cell = thread->blocks->find(place)) != nullptr;
+  }
+
+  template <class Number>
+  static double first_field(const PointPath& path, const double* point) {
+    const Level& level = level_of(path);
+    ThreadState* thread = level.slots[thread_slot];
+    if (const std::byte* cell = nullptr; find(level, point, thread, cell)) [[likely]] {
+      const auto raw = static_cast<double>(load<Number>(cell + level.first_codec.offset_bytes));
+      if (level.first_codec.is_valid(raw)) [[likely]] {
+        bump(thread->counters.accesses);
+        return level.first_codec.unpack(raw);
+      }
+    }
+    return General::first_field(path, point);
+  }
+
+  template <class Number, class Value>
+  static void fields(const PointPath& path, const double* point, Value* values) {
+    const Level& level = level_of(path);
+    ThreadState* thread = level.slots[thread_slot];
+    const std::byte* cell = nullptr;
+    if (!find(level, point, thread, cell)) [[unlikely]]
+      return General::fields(path, point, values);
+    Value* value = values;
+    for (const FieldCodec& codec : level.codecs) {
+      const auto raw = static_cast<double>(load<Number>(cell + codec.offset_bytes));
+      if (!codec.is_valid(raw)) [[unlikely]]
+        return General::fields(path, point, values);
+      *value++ = static_cast<Value>(codec.unpack(raw));
+    }
+    bump(thread->counters.accesses);
+  }
+
+  static void raw_cell(const PointPath& path, const double* point, std::byte* copy) {
+    const Level& level = level_of(path);
+    ThreadState* thread = level.slots[thread_slot];
+    const std::byte* cell = nullptr;
+    if (!find(level, point, thread, cell)) [[unlikely]]
+      return General::raw_cell(path, point, copy);
+    bump(thread->counters.accesses);
+    copy_element(copy, cell, path.cell_bytes);
+  }
+
+  static void install(Level& level) {
+    level.raw_cell = raw_cell;
+    if (level.options.interpolation == Interpolation::linear) return;
+    const auto is_usual = [&](const FieldCodec& codec) { return codec.type == level.first_codec.type && !codec.has_rare_missing; };
+    if (!std::ranges::all_of(level.codecs, is_usual)) return;
+    visit_type(level.first_codec.type, [&]<class Number>(Number) {
+      level.first_field = first_field<Number>;
+      level.float_fields = fields<Number, float>;
+      level.double_fields = fields<Number, double>;
+    });
+  }
+};
+
+decltype(auto) visit_general_path(const Level& level, auto&& visit) {
+  return visit_dimensions(level.dimensions, [&](auto dims) {
+    return level.options.interpolation == Interpolation::linear ? visit(GeneralPath<dims(), true>{}) : visit(GeneralPath<dims(), false>{});
+  });
+}
+
+}  // namespace
+
+void choose_point_path(Level& level) {
+  visit_general_path(level, [&]<class Path>(Path) {
+    level.first_field = Path::first_field;
+    level.float_fields = Path::template fields<float>;
+    level.double_fields = Path::template fields<double>;
+  });
+  visit_dimensions(level.dimensions, [&](auto dims) {
+    if (level.dense == nullptr)
+      FastPath<dims(), false, false>::install(level);
+    else if (std::ranges::all_of(level.locators, &AxisLocator::even))
+      FastPath<dims(), true, true>::install(level);
+    else
+      FastPath<dims(), false, true>::install(level);
+  });
+}
+
+template <class Value>
+Status look_up_point(const Level& level, const double* point, std::span<Value> values, Missing missing) {
+  return visit_general_path(level, [&]<class Path>(Path) { return Path::look_up(level, point, values, missing); });
+}
+
+template Status look_up_point(const Level&, const double*, std::span<float>, Missing);
+template Status look_up_point(const Level&, const double*, std::span<double>, Missing);
+
+}  // namespace gridcache::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include <gridcache/description.hpp>
+
+namespace gridcache::detail {
+
+inline constexpr double kFullCircle = 360;
+
+/// Half a unit in the last place of float32 coordinates as large as the axis has.
+double float32_rounding(const Axis& axis);
+
+/// Derives direction, spacing, bounds and period from the axis's size, nodes, rounding, registration and whether it
+/// is a longitude. Throws if the nodes are not strictly monotonic.
+void derive_geometry(Axis& axis, std::string_view source);
+
+}  // namespace gridcache::detail

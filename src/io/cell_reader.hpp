@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/index_box.hpp"
+#include <gridcache/description.hpp>
+
+namespace gridcache::detail {
+
+inline constexpr std::size_t kMaxFields = 4096;
+inline constexpr std::size_t kMaxCellBytes = std::size_t{1} << 16;
+inline constexpr std::int64_t kMaxAxisLength = (std::int64_t{1} << 32) - 1;
+/// Byte offsets are computed in doubles, and must stay exact.
+inline constexpr std::int64_t kMaxGridBytes = std::int64_t{1} << 50;
+
+/// Everything about a grid but its cells.
+struct GridDescription {
+  std::string source;  ///< names the grid in messages
+  std::vector<std::string> variables;
+  std::vector<Axis> axes;
+  std::vector<Field> fields;
+  std::size_t cell_bytes = 0;
+  Index chunk = kOnes;      ///< the unit in which the source is best read
+  bool compressed = false;  ///< whether one cell costs as much as its chunk
+
+  [[nodiscard]] Index shape() const noexcept {
+    Index shape = kOnes;
+    for (std::size_t d = 0; d < axes.size(); ++d) shape[d] = axes[d].size;
+    return shape;
+  }
+  [[nodiscard]] std::uint64_t bytes() const noexcept { return static_cast<std::uint64_t>(product(shape())) * cell_bytes; }
+};
+
+/// Where a grid's raw cells come from. Thread-safe.
+class CellReader {
+public:
+  virtual ~CellReader() = default;
+
+  [[nodiscard]] virtual const GridDescription& description() const = 0;
+  /// Equal on ranks that see the same data.
+  [[nodiscard]] virtual std::string fingerprint() const = 0;
+  /// Stores the cells of `box` with x fastest.
+  virtual void read(const IndexBox& box, std::byte* cells) const = 0;
+  /// How much to keep of inflated chunks, if more than 0 then one at least. 0 suits reads of whole chunks.
+  virtual void keep_chunks(std::size_t bytes) const = 0;
+};
+
+/// Throws if the grid is empty or past one of the limits above. `lengths` go x first.
+void require_within_limits(const std::string& source, const std::vector<std::int64_t>& lengths, std::size_t fields,
+                           std::size_t cell_bytes);
+
+}  // namespace gridcache::detail

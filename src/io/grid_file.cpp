@@ -1,0 +1,111 @@
+#include "io/grid_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/cf_fields.hpp"
+#include "io/file_axes.hpp"
+#include "io/variable_choice.hpp"
+
+namespace gridcache::detail {
+namespace {
+
+/// A cell is the elements of the chosen variables, one after another.
+class GridFile final : public CellReader {
+public:
+  GridFile(const std::filesystem::path& path, const Options& options) : file_{path} {
+    description_.source = file_.name();
+    for (const Choice& choice : choose_variables(file_, options.variables)) add_fields(choice, options.decode);
+
+    const Variable& first = *variables_.front();
+    std::vector<std::int64_t> lengths(first.dimensions.size());
+    std::ranges::transform(first.dimensions, lengths.begin(), &Dimension::length);
+    require_within_limits(file_.name(), lengths, description_.fields.size(), description_.cell_bytes);
+    description_.axes = read_axes(file_, variables_, options.registration);
+    flat_ = description_.axes.size() != lengths.size();
+
+    for (const Variable* variable : variables_) {
+      const Chunking chunking = file_.chunking(*variable);
+      if (flat_ || description_.compressed || chunking.edges.empty()) continue;
+      description_.compressed = chunking.filtered;
+      for (std::size_t d = 0; d < lengths.size(); ++d) description_.chunk[d] = std::min(chunking.edges[d], lengths[d]);
+      leading_chunk_ = chunking.edges;
+    }
+  }
+
+  [[nodiscard]] const GridDescription& description() const override { return description_; }
+
+  [[nodiscard]] std::string fingerprint() const override {
+    std::string text = file_.sample_digest();
+    for (const Axis& axis : description_.axes) text += fmt::format(" {} {} {}", axis.size, axis.lower, axis.upper);
+    return text;
+  }
+
+  void read(const IndexBox& box, std::byte* cells) const override {
+    if (variables_.size() == 1) return read_variable(*variables_.front(), box, cells);
+    const Index count{box.cells(), 1, 1, 1, 1, 1, 1};
+    std::vector<std::byte> elements;
+    for (const Variable* variable : variables_) {
+      const std::size_t bytes = variable->element_bytes;
+      elements.resize(static_cast<std::size_t>(box.cells()) * bytes);
+      read_variable(*variable, box, elements.data());
+      copy_strided(elements.data(), strides_of(count, bytes), cells, strides_of(count, description_.cell_bytes), count, bytes);
+      cells += bytes;
+    }
+  }
+
+  void keep_chunks(std::size_t bytes) const override {
+    for (const Variable* variable : variables_) {
+      const Chunking chunking = file_.chunking(*variable);
+      if (chunking.edges.empty()) continue;
+      std::size_t chunk_bytes = variable->element_bytes;
+      for (const std::int64_t edge : chunking.edges) chunk_bytes *= static_cast<std::size_t>(edge);
+      const bool aligned = chunking.edges == leading_chunk_;
+      if (bytes == 0 && !aligned) continue;  // netCDF's default serves a variable that is chunked its own way
+      // Uncached, HDF5 reads a plain chunk row by row; and a cache that is too small for one chunk is no cache.
+      const bool uncached = bytes == 0 && chunking.filtered;
+      file_.set_chunk_cache(*variable, uncached ? 0 : std::max(bytes / variables_.size(), chunk_bytes));
+    }
+  }
+
+private:
+  void add_fields(const Choice& choice, bool decode) {
+    std::size_t offset = 0;
+    auto known = variables_.begin();
+    for (; known != variables_.end() && *known != choice.variable; ++known) offset += (*known)->element_bytes;
+    if (known == variables_.end()) {
+      variables_.push_back(choice.variable);
+      description_.variables.push_back(choice.variable->path);
+      description_.cell_bytes += choice.variable->element_bytes;
+    }
+    for (Field& field : describe_fields(file_, *choice.variable, decode)) {
+      field.offset_bytes += offset;
+      if (choice.covers(field.name)) description_.fields.push_back(std::move(field));
+    }
+  }
+
+  void read_variable(const Variable& variable, const IndexBox& box, std::byte* elements) const {
+    const std::size_t rank = variable.dimensions.size();
+    if (!flat_) return file_.read(variable, {box.first.data(), rank}, {box.count.data(), rank}, elements);
+    const std::int64_t width = description_.axes[0].size;
+    const std::int64_t run = box.count[0] == width ? box.cells() : box.count[0];
+    for (std::int64_t row = 0; row * run < box.cells(); ++row)
+      file_.read(variable, std::array{(box.first[1] + row) * width + box.first[0]}, std::array{run},
+                 elements + row * run * variable.element_bytes);
+  }
+
+  NetcdfFile file_;
+  std::vector<const Variable*> variables_;
+  std::vector<std::int64_t> leading_chunk_;  ///< of the variable that `description_.chunk` follows
+  bool flat_ = false;                        ///< GMT's old layout
+  GridDescription description_;
+};
+
+}  // namespace
+
+std::shared_ptr<const CellReader> open_grid_file(const std::filesystem::path& path, const Options& options) {
+  return std::make_shared<GridFile>(path, options);
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,21 @@
+#include "io/netcdf_call.hpp"
+
+#include "base/fail.hpp"
+
+namespace gridcache::detail {
+
+std::recursive_mutex& netcdf_mutex() {
+  static auto* const mutex = new std::recursive_mutex;  // never destroyed: static grids close their files at exit
+  return *mutex;
+}
+
+void check_netcdf(int status, std::string_view file, std::string_view doing) {
+  if (status == NC_NOERR) return;
+  const char* hint = "";
+  if (status == NC_EHDFERR) hint = " (the file is truncated or damaged, or is being written)";
+  if (status == NC_ENOTNC) hint = " (this is not a netCDF file, or its start is damaged)";
+  fail(status == NC_ENOMEM ? ErrorKind::memory : ErrorKind::file, "{}: cannot {}: {}{}", file, doing,
+       nc_strerror(status), hint);
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "base/descriptor.hpp"
+
+namespace gridcache::detail {
+
+/// Zeroed memory straight from the kernel, aligned for huge pages. Untouched pages cost nothing.
+class Pages {
+public:
+  Pages() = default;
+  /// Private to this process.
+  explicit Pages(std::size_t bytes) : Pages{bytes, Descriptor{}} {}
+  /// A mapping of a shared memory object of that size.
+  Pages(std::size_t bytes, Descriptor object);
+  Pages(Pages&& other) noexcept { *this = std::move(other); }
+  Pages& operator=(Pages&& other) noexcept;
+  ~Pages();
+
+  [[nodiscard]] std::byte* data() const noexcept { return memory_.data(); }
+  [[nodiscard]] std::size_t size() const noexcept { return memory_.size(); }
+
+  /// Allocates `part` of shared pages, so that a full /dev/shm is an error here and no SIGBUS later.
+  /// Call it after placing the part on a domain, and before writing to it.
+  void commit(std::span<std::byte> part) const;
+  /// Once every process has committed its part: maps the huge pages of the others, and lets go of the descriptor.
+  void finish_sharing();
+
+private:
+  std::span<std::byte> memory_;
+  Descriptor object_;
+};
+
+}  // namespace gridcache::detail

@@ -1,0 +1,105 @@
+#include "numa/topology.hpp"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "base/descriptor.hpp"
+#include "base/fail.hpp"
+
+namespace gridcache::detail::numa {
+namespace {
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap make_bitmap() {
+  Bitmap bitmap{hwloc_bitmap_alloc(), hwloc_bitmap_free};
+  if (!bitmap) throw std::bad_alloc{};
+  return bitmap;
+}
+
+Bitmap only(int bit) {
+  Bitmap bitmap = make_bitmap();
+  hwloc_bitmap_only(bitmap.get(), static_cast<unsigned>(bit));
+  return bitmap;
+}
+
+std::vector<int> bits_of(hwloc_const_bitmap_t bitmap) {
+  std::vector<int> bits;
+  for (int bit = hwloc_bitmap_first(bitmap); bit >= 0; bit = hwloc_bitmap_next(bitmap, bit)) bits.push_back(bit);
+  return bits;
+}
+
+struct Machine {
+  hwloc_topology_t topology = nullptr;
+  std::map<int, int> domain_of_cpu;
+  std::set<int> domains;
+
+  Machine() {
+    if (hwloc_topology_init(&topology) != 0 ||
+        hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE) != 0 ||
+        hwloc_topology_load(topology) != 0)
+      fail(ErrorKind::memory, "hwloc cannot read this machine's topology: {}", system_message());
+    // A CPU can be near several memories (HBM, CXL); hwloc lists the ordinary one first.
+    for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));) {
+      const auto domain = static_cast<int>(node->os_index);
+      for (const int cpu : bits_of(node->cpuset))
+        if (domain_of_cpu.emplace(cpu, domain).second) domains.insert(domain);
+    }
+    if (domains.empty()) domains.insert(0);
+  }
+
+  /// A cpuset can hide the memory of CPUs that it allows; those count as the first domain's.
+  [[nodiscard]] int domain_of(int cpu) const {
+    const auto found = domain_of_cpu.find(cpu);
+    return found == domain_of_cpu.end() ? *domains.begin() : found->second;
+  }
+};
+
+const Machine& machine() {
+  static const auto* const instance = new Machine;  // never destroyed: threads may look up during exit
+  return *instance;
+}
+
+}  // namespace
+
+int domain_count() { return static_cast<int>(machine().domains.size()); }
+
+std::vector<int> process_cpus() {
+  const Bitmap cpus = make_bitmap();
+  const bool known = hwloc_get_cpubind(machine().topology, cpus.get(), HWLOC_CPUBIND_PROCESS) == 0;
+  return bits_of(known ? cpus.get() : hwloc_topology_get_allowed_cpuset(machine().topology));
+}
+
+std::vector<int> process_domains() {
+  std::set<int> domains;
+  for (const int cpu : process_cpus()) domains.insert(machine().domain_of(cpu));
+  return {domains.begin(), domains.end()};
+}
+
+int current_domain() {
+  const Bitmap cpu = make_bitmap();
+  if (domain_count() > 1) hwloc_get_last_cpu_location(machine().topology, cpu.get(), HWLOC_CPUBIND_THREAD);
+  return machine().domain_of(hwloc_bitmap_first(cpu.get()));
+}
+
+bool place(std::span<std::byte> memory, int domain) {
+  // hwloc extends the range down to a page's start; leave that page to the neighbour before.
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory.data()) % page;
+  if (skipped >= memory.size()) return true;
+  // Not strict, so that a full domain spills over instead of ending the job.
+  return hwloc_set_area_membind(machine().topology, memory.data() + skipped, memory.size() - skipped,
+                                only(domain).get(), HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET) == 0;
+}
+
+bool bind_thread(int cpu) {
+  return hwloc_get_pu_obj_by_os_index(machine().topology, static_cast<unsigned>(cpu)) != nullptr &&
+         hwloc_set_cpubind(machine().topology, only(cpu).get(), HWLOC_CPUBIND_THREAD) == 0;
+}
+
+}  // namespace gridcache::detail::numa
