@@ -7,6 +7,7 @@
 
 #ifdef PERF_WITH_GLOBAL_ARRAYS
 #include <ga.h>
+#include <macdecls.h>
 #endif
 
 namespace perf {
@@ -141,7 +142,10 @@ int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, serialized ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE, &provided);
 #ifdef PERF_WITH_GLOBAL_ARRAYS
-  if (serialized) GA_Initialize();
+  if (serialized) {
+ GA_Initialize();
+ MA_init(C_DBL, 1 << 20, 1 << 20);
+}
 #endif
   const int status = perf::run(argc, argv, serialized);
 #ifdef PERF_WITH_GLOBAL_ARRAYS

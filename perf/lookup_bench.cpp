@@ -1,5 +1,6 @@
 // Lookups and opening in one process, beside ASAGI, SciPy and a bare loop.
-#include <numeric>
+#include <mpi.h>
+
 #include <thread>
 
 #include "harness.hpp"
@@ -151,6 +152,7 @@ void on_demand(Bench& bench, const GridKind& kind, const std::string& name) {
 
 int main(int argc, char** argv) {
   using namespace perf;
+  MPI_Init(&argc, &argv);  // ASAGI needs it for compounds
   Bench bench{argc, argv};
   const GridKind small = bench.scaled(kSmall), large = bench.scaled(kBathymetry), material = bench.scaled(kMaterial);
   nearest(bench, small,
@@ -162,5 +164,6 @@ int main(int argc, char** argv) {
   two_threads(bench, large, "two threads, nearest, 8192^2, mesh", kNearest);
   two_threads(bench, material, "two threads, linear, 256^3 x 3, mesh", kLinear);
   on_demand(bench, bench.scaled(kDeflated), "on_demand, open and sample, deflated 4096^2, mesh");
+  MPI_Finalize();
   return bench.exit_status();
 }

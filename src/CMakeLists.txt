@@ -15,6 +15,8 @@ gridcache_library(gridcache_core ${core_sources})
 target_compile_features(gridcache_core PUBLIC cxx_std_20)
 target_link_libraries(gridcache_core
   PRIVATE gridcache_uses_netCDF gridcache_uses_hwloc gridcache_uses_yaml-cpp gridcache_uses_Highway)
+# Left to itself, the compiler packs the kernels' scalar loads into vectors, which is slower.
+set_source_files_properties(grid/kernels.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 

@@ -39,10 +39,7 @@ public:
   }
 
   void land() {
-    for (int done = 0;; ServiceThread::instance().serve()) {
-      check_mpi(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE), "receive cells");
-      if (done != 0) break;
-    }
+    ServiceThread::instance().wait(requests_);
     requests_.clear();
     messages_.clear();
   }
@@ -86,8 +83,7 @@ public:
     // Serving here answers faster than the service thread, which would compete with a spinning barrier.
     MPI_Request barrier = MPI_REQUEST_NULL;
     check_mpi(MPI_Ibarrier(comm_.get(), &barrier), "wait for the other ranks");
-    for (int done = 0; done == 0; ServiceThread::instance().serve())
-      check_mpi(MPI_Test(&barrier, &done, MPI_STATUS_IGNORE), "wait for the other ranks");
+    ServiceThread::instance().wait({&barrier, 1});
     if (!mine_.empty()) ServiceThread::instance().remove(*this);
     comm_ = {};
   }

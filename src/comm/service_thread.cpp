@@ -1,6 +1,9 @@
 #include "comm/service_thread.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -9,6 +12,25 @@
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
+
+namespace {
+
+/// A thread that wakes beside one that computes would wait milliseconds for the other's time slice to end. From Linux
+/// 6.12, one that asks for shorter slices goes first. Older kernels ignore this, and favour sleepers anyway.
+void ask_for_short_slices() {
+  struct Attributes {  // sched_attr, which glibc before 2.41 does not declare
+    std::uint32_t size = sizeof(Attributes), policy = 0;
+    std::uint64_t flags = 0;
+    std::int32_t nice = 0;
+    std::uint32_t priority = 0;
+    std::uint64_t runtime_ns = 0, deadline_ns = 0, period_ns = 0;
+  } attributes;
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER) return;
+  attributes.runtime_ns = 300'000;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
 
 ServiceThread& ServiceThread::instance() {
   static auto* const service = new ServiceThread;  // never destroyed: a rank may exit without MPI_Finalize
@@ -39,13 +61,12 @@ void ServiceThread::remove(Responder& responder) {
   if (idle) thread_ = {};
 }
 
-bool ServiceThread::finish_replies() {
+void ServiceThread::finish_replies() {
   std::erase_if(replies_, [](Responder::Reply& reply) {
     int done = 0;
     check_mpi(MPI_Test(&reply.request, &done, MPI_STATUS_IGNORE), "send a reply");
     return done != 0;
   });
-  return replies_.empty();
 }
 
 bool ServiceThread::serve() {
@@ -67,11 +88,27 @@ bool ServiceThread::serve() {
     worked = true;
     if (replies_.size() >= 64) break;  // lets finished replies go, and a helping thread return to its own work
   }
-  return !finish_replies() || worked;
+  finish_replies();
+  sending_ = !replies_.empty();
+  return worked;
+}
+
+void ServiceThread::wait(std::span<MPI_Request> requests) {
+  using namespace std::chrono_literals;
+  for (Stopwatch since_work;;) {
+    int done = 0;
+    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE), "wait for another rank");
+    if (done != 0) return;
+    if (serve())
+      since_work = {};
+    else if (since_work.elapsed() > 200us)
+      std::this_thread::sleep_for(10us);
+  }
 }
 
 void ServiceThread::run(const std::stop_token& stop) {
   using namespace std::chrono_literals;
+  ask_for_short_slices();
   try {
     Stopwatch since_work;
     std::chrono::microseconds nap = 20us;
@@ -82,7 +119,8 @@ void ServiceThread::run(const std::stop_token& stop) {
         nap = 20us;
       } else if (since_work.elapsed() > 200us) {  // requests come in bursts, and sched_yield costs milliseconds
         std::this_thread::sleep_for(nap);
-        nap = std::min<std::chrono::microseconds>(2 * nap, 1ms);
+        // A long reply needs more calls to move on. Spinning for it could keep its reader off this very core.
+        nap = sending_ ? 20us : std::min<std::chrono::microseconds>(2 * nap, 1ms);
       }
     }
   } catch (const std::exception& error) {  // other ranks would wait for ever

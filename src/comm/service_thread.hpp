@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -36,9 +37,8 @@ public:
   /// No request may be on its way to it any more.
   void remove(Responder& responder);
 
-  /// Answers what has arrived, unless another thread is doing so, and says whether there was work. Threads that wait
-  /// for a reply call it too, which spares the other side the wait for this thread to wake.
-  bool serve();
+  /// Waits for `requests`, serving meanwhile, which spares other ranks the wait for the service thread to wake.
+  void wait(std::span<MPI_Request> requests);
   /// Nothing is served while the result lives.
   [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock{mutex_}; }
   /// The CPU to run on from now on; one that does not exist leaves the thread where it is.
@@ -46,13 +46,16 @@ public:
 
 private:
   void run(const std::stop_token& stop);
-  bool finish_replies();
+  /// Answers what has arrived, unless another thread is doing so, and says whether there was work.
+  bool serve();
+  void finish_replies();
 
   std::mutex membership_mutex_;  ///< orders starting and stopping the thread
   std::mutex mutex_;
   std::vector<Responder*> responders_;
   std::vector<MPI_Request> receives_;
   std::vector<Responder::Reply> replies_;
+  std::atomic<bool> sending_ = false;
   std::atomic<int> cpu_ = -1;
   std::jthread thread_;
 };

@@ -30,8 +30,8 @@ NodeTable::NodeTable(std::vector<double> nodes) : sign_{nodes.back() < nodes.fro
 AxisLocator::AxisLocator(const Axis& axis)
     : size{axis.size}, even{axis.even}, lower_{axis.lower}, upper_{axis.upper}, longitude_{axis.longitude}, global_{axis.period > 0} {
   if (size == 1) {
-    node_min = span_min = Limits::lowest();
-    node_max = span_max = Limits::max();
+    node_min = plain_min = span_min = Limits::lowest();
+    node_max = plain_max = span_max = Limits::max();
     inverse_step = 0;
     return;
   }
@@ -65,6 +65,8 @@ AxisLocator::AxisLocator(const Axis& axis)
                        (longitude_ || axis.cell_registered ? computed : 0);
   lower_ -= slack;
   upper_ += slack;
+  plain_min = axis.period == size ? span_min : lower_;
+  plain_max = axis.period == size ? span_max : upper_;
 }
 
 bool AxisLocator::admit_unusual(double& coordinate) const noexcept {
@@ -72,14 +74,13 @@ bool AxisLocator::admit_unusual(double& coordinate) const noexcept {
     coordinate = node_min;
     return false;
   }
-  const auto within_bounds = [&] { return coordinate >= lower_ && coordinate <= upper_; };
-  const bool shifts = longitude_ && std::isfinite(coordinate) && (!within_bounds() || (global_ && span_max - span_min > node_max - node_min));
+  const bool shifts = longitude_ && std::isfinite(coordinate);
   if (shifts) {
     // To the turn nearest the axis's middle, so that a point just outside a region is clamped to its near side.
     if (std::abs(coordinate) > 1e9) coordinate = std::fmod(coordinate, kFullCircle);
     coordinate += kFullCircle * std::floor(((span_min + span_max) / 2 - coordinate) / kFullCircle + 0.5);
   }
-  const bool inside = (shifts && global_) || within_bounds();
+  const bool inside = (shifts && global_) || (coordinate >= lower_ && coordinate <= upper_);
   coordinate = std::clamp(coordinate, span_min, span_max);
   return inside;
 }

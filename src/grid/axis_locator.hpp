@@ -63,6 +63,8 @@ struct AxisLocator {
   std::int64_t size = 1;
   double span_min = 0;  ///< the same range, extended across the seam of a global axis to a virtual node `size`
   double span_max = 0;
+  double plain_min = 0;  ///< within this range, admitting is just clamping to the span
+  double plain_max = 0;
   double snap = 0;  ///< how far rounding puts the position of a node from its index
   bool even = true;
   NodeTable table;
@@ -72,7 +74,10 @@ struct AxisLocator {
 
   /// Moves any coordinate into the span, by shifting or clamping, and says whether it was within the bounds.
   bool admit(double& coordinate) const noexcept {
-    return (coordinate >= span_min && coordinate <= span_max) || admit_unusual(coordinate);
+    if (!(coordinate >= plain_min && coordinate <= plain_max)) [[unlikely]]
+      return admit_unusual(coordinate);
+    coordinate = std::min(std::max(coordinate, span_min), span_max);
+    return true;
   }
 
   /// Whether a coordinate is within the bounds, or can be shifted there.
@@ -88,6 +93,15 @@ struct AxisLocator {
   static std::int64_t round(double position) noexcept {
     return static_cast<std::int64_t>(position + 0.5);  // NOLINT(bugprone-incorrect-roundings): ASAGI's ties
   }
+
+  /// The nearest node, unless the coordinate is not between the outer nodes.
+  [[gnu::always_inline]] bool find(double coordinate, std::int64_t& index) const noexcept {
+    if (!(coordinate >= node_min && node_max >= coordinate)) [[unlikely]]
+      return false;
+    index = round(position(coordinate));
+    return true;
+  }
+
   [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
 
   [[nodiscard]] Bracket bracket(double position) const noexcept {

@@ -1,7 +1,7 @@
 #include "grid/batch_lookup.hpp"
 
 #include <algorithm>
-#include <bitset>
+#include <bit>
 
 #include "grid/kernels.hpp"
 #include "grid/point_lookup.hpp"
@@ -20,7 +20,7 @@ struct Chunk {
   std::size_t count = 0;
   std::size_t padded = 0;
   bool any_outside = false;
-  std::bitset<kChunkPoints> outside;
+  std::array<bool, kChunkPoints> outside;  ///< if any is
   /// A column for each axis: first its coordinates, then its weights.
   alignas(kernels::kAlignment) std::array<double, kMaxDimensions * kChunkPoints> columns;
   /// A row for each corner: the cells' addresses, less a base.
@@ -53,6 +53,7 @@ private:
     const bool prefetches = level_.supply->store->pages.size() > kStaysInCache;
     const auto base = reinterpret_cast<std::uintptr_t>(level_.dense);
     std::array<Chunk, 2> chunks;
+    std::array<std::int64_t, kChunkCells / 2> rows;
     Chunk* waiting = nullptr;
     for (std::size_t first = 0; first < total_; first += chunk_points_) {
       Chunk& chunk = chunks[waiting == chunks.data() ? 1 : 0];
@@ -62,8 +63,7 @@ private:
         finish(chunk, base);
         continue;
       }
-      prefetch(chunk, base);
-      if (waiting != nullptr) finish(*waiting, base);
+      if (waiting != nullptr) finish(*waiting, base, list_upcoming(chunk, rows));
       waiting = &chunk;
     }
     if (waiting != nullptr) finish(*waiting, base);
@@ -83,7 +83,9 @@ private:
       locate_indices(chunk, lower, steps);
       const std::size_t listed = misses.size();
       const std::size_t slot = put_aside.size() * chunk_cells;
-      visit_dimensions(level_.dimensions, [&](auto dims) {
+      // The unrolled stencils take two nodes along every axis, or along none.
+      const bool regular = corners_ == 1 || corners_ == std::size_t{1} << level_.dimensions;
+      visit_dimensions(regular ? level_.dimensions : 0, [&](auto dims) {
         if (corners_ == 1)
           this->template find_cells<dims(), false>(chunk, lower, steps, misses, put_aside.size());
         else
@@ -124,14 +126,7 @@ private:
     chunk.first = first;
     chunk.count = std::min(chunk_points_, total_ - first);
     chunk.padded = kernels::pad(chunk.count);
-    chunk.any_outside = false;
-    if (kernels::split(point(first), chunk.count, level_.locators.data(), level_.dimensions, chunk.columns.data())) return;
-    chunk.outside.reset();
-    for (std::size_t d = 0; d < level_.dimensions; ++d) {
-      double* column = chunk.column(d);
-      for (std::size_t i = 0; i < chunk.padded; ++i)
-        if (!level_.locators[d].admit(column[i])) chunk.outside[i] = chunk.any_outside = true;
-    }
+    chunk.any_outside = kernels::split(point(first), chunk.count, level_.locators.data(), level_.dimensions, chunk.columns.data(), chunk.outside.data());
     if (!chunk.any_outside || level_.options.outside == Outside::nan) return;
     for (std::size_t i = 0; i < chunk.count; ++i)
       if (chunk.outside[i]) level_.clamps(point(first + i), thread_);
@@ -157,64 +152,95 @@ private:
   }
 
   // NOLINTBEGIN(performance-no-int-to-ptr): offsets are addresses, as the kernels want them
-  void prefetch(const Chunk& chunk, std::uintptr_t base) const {
-    const std::size_t row_step = blends_[0] ? 2 : 1;  // neighbours along x mostly share a cache line
-    for (std::size_t c = 0; c < corners_; c += row_step)
-      for (std::size_t i = 0; i < chunk.padded; ++i)
-        __builtin_prefetch(reinterpret_cast<const void*>(base + chunk.offsets[c * chunk.padded + i]));
-  }
-
   void copy_found_cells(const Chunk& chunk, std::byte* copies) const {
     const std::size_t bytes = level_.cell_bytes;
-    for (std::size_t i = 0; i < chunk.padded * corners_; ++i)
-      if (chunk.offsets[i] != 0) copy_element(copies + i * bytes, reinterpret_cast<const std::byte*>(chunk.offsets[i]), bytes);
+    for (std::size_t i = 0, end = chunk.padded * corners_; i < end; ++i)
+      copy_element(copies + i * bytes, reinterpret_cast<const std::byte*>(chunk.offsets[i]), bytes);
+  }
+
+  /// Sets the offsets to the cells' addresses, or to that of `kNoCell` for those that go on the list.
+  template <std::size_t Dims, bool Linear>
+  [[gnu::noinline]] void find_cells(Chunk& chunk, const Indices& lower, const Indices& steps, MissList& misses, std::size_t chunks_before) {
+    constexpr std::size_t kMostCorners = Linear ? std::size_t{1} << kMostDimensions<Dims> : 1;
+    const std::size_t corners = Linear ? corners_ : 1, padded = chunk.padded, count = chunk.count;
+    const BlockLayout layout = level_.supply->layout;  // a copy, which the stores below cannot alias
+    const ThreadBlocks& blocks = *thread_.blocks;
+    const auto place = [&](std::size_t i, Stencil<kMostCorners>& stencil) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (std::size_t d = 0; d < (Dims > 0 ? Dims : level_.dimensions); ++d) {
+        const std::int64_t index = lower[d * padded + i];
+        if constexpr (Linear)
+          Dims > 0 || blends_[d] ? stencil.add(d, index, index + steps[d * padded + i]) : stencil.add(d, index);
+        else
+          stencil.add(d, index);
+      }
+    };
+
+    std::array<std::uint16_t, kChunkPoints> unsure;
+    std::size_t unsure_count = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      Stencil<kMostCorners> stencil{layout};
+      place(i, stencil);
+      bool all = true;
+      for (std::size_t c = 0; c < (Dims > 0 ? kMostCorners : corners); ++c) {
+        const std::uintptr_t cell = blocks.glance(stencil.place(c));
+        chunk.offsets[c * padded + i] = static_cast<std::int64_t>(cell);
+        __builtin_prefetch(reinterpret_cast<const void*>(std::max(cell, reinterpret_cast<std::uintptr_t>(kNoCell.data()))), 0, 2);
+        all &= cell != 0;
+      }
+      unsure[unsure_count] = static_cast<std::uint16_t>(i);
+      unsure_count += all ? 0 : 1;
+    }
+
+    const bool skips_outside = chunk.any_outside && level_.options.outside == Outside::nan;
+    for (const std::size_t i : std::span{unsure.data(), unsure_count}) {
+      std::array<const std::byte*, kMostCorners> cells{};
+      Stencil<kMostCorners> stencil{layout};
+      place(i, stencil);
+      const std::size_t point = chunks_before * chunk_points_;
+      if (!(skips_outside && chunk.outside[i]) && !stencil.find(blocks, cells.data()))
+        stencil.list_misses(thread_, cells.data(), misses, point * corners + i, padded, point + i);
+      for (std::size_t c = 0; c < corners; ++c)
+        chunk.offsets[c * padded + i] = reinterpret_cast<std::intptr_t>(cells[c] != nullptr ? cells[c] : kNoCell.data());
+    }
+    for (std::size_t c = 0; c < corners; ++c)
+      std::fill_n(chunk.offsets.begin() + c * padded + count, padded - count, chunk.offsets[c * padded + count - 1]);
   }
   // NOLINTEND(performance-no-int-to-ptr)
 
-  /// Sets the offsets to the cells' addresses, or to 0 for those that go on the list.
-  template <std::size_t Dims, bool Linear>
-  void find_cells(Chunk& chunk, const Indices& lower, const Indices& steps, MissList& misses, std::size_t chunks_before) {
-    constexpr std::size_t kMostCorners = Linear ? std::size_t{1} << kMostDimensions<Dims> : 1;
-    const std::size_t corners = Linear ? corners_ : 1, padded = chunk.padded;
-    const bool skips_outside = chunk.any_outside && level_.options.outside == Outside::nan;
-    const BlockLayout& layout = level_.supply->layout;
-    std::array<const std::byte*, kMostCorners> cells;
-    for (std::size_t i = 0; i < chunk.count; ++i) {
-      if (skips_outside && chunk.outside[i]) {
-        cells.fill(kNoCell.data());
-      } else {
-        Stencil<kMostCorners> stencil{layout};
-        for (std::size_t d = 0; d < (Dims > 0 ? Dims : level_.dimensions); ++d) {
-          const std::int64_t index = lower[d * padded + i];
-          if constexpr (Linear)
-            blends_[d] ? stencil.add(d, index, index + steps[d * padded + i]) : stencil.add(d, index);
-          else
-            stencil.add(d, index);
-        }
-        if (!stencil.find(*thread_.blocks, cells.data()))
-          stencil.list_misses(thread_, cells.data(), misses, chunks_before * chunk_points_ * corners + i, padded,
-                              chunks_before * chunk_points_ + i);
-      }
-      for (std::size_t c = 0; c < corners; ++c) {
-        if (cells[c] != nullptr) __builtin_prefetch(cells[c]);
-        chunk.offsets[c * padded + i] = reinterpret_cast<std::intptr_t>(cells[c]);
-      }
-    }
-    for (std::size_t c = 0; c < corners; ++c)
-      std::fill_n(chunk.offsets.begin() + c * padded + chunk.count, padded - chunk.count, chunk.offsets[c * padded + chunk.count - 1]);
+  /// The cells of a chunk in the array, of two neighbours along x only the first.
+  kernels::Upcoming list_upcoming(const Chunk& chunk, std::array<std::int64_t, kChunkCells / 2>& rows) const {
+    const std::size_t bytes = level_.cell_bytes;
+    if (!blends_[0]) return {{chunk.offsets.data(), chunk.padded * corners_}, std::has_single_bit(bytes) && bytes <= 64 ? 0 : bytes - 1};
+    for (std::size_t c = 0; c < corners_; c += 2) std::copy_n(&chunk.offsets[c * chunk.padded], chunk.padded, &rows[c / 2 * chunk.padded]);
+    return {{rows.data(), chunk.padded * corners_ / 2}, 2 * bytes - 1};
   }
 
-  void finish(Chunk& chunk, std::uintptr_t base) {
-    alignas(kernels::kAlignment) std::array<double, kChunkCells> decoded;
+  bool decode(Chunk& chunk, std::uintptr_t base, Value* values, kernels::Upcoming upcoming) {
     const std::size_t fields = level_.field_count;
-    Value* values = values_ + chunk.first * fields;
+    if constexpr (std::is_same_v<Value, float>)
+      if (corners_ == 1 && level_.plain_floats)
+        return kernels::copy_floats(level_.first_codec, base, chunk.offsets.data(), chunk.count, fields, values, upcoming);
+    alignas(kernels::kAlignment) std::array<double, kChunkCells> decoded;
     bool any_missing = false;
+    std::span rest = upcoming.offsets;
     for (std::size_t f = 0; f < fields; ++f) {
-      kernels::decode(level_.codecs[f], base, chunk.offsets.data(), chunk.padded * corners_, decoded.data());
+      upcoming.offsets = rest.first(kernels::pad(rest.size() / (fields - f)));
+      rest = rest.subspan(upcoming.offsets.size());
+      kernels::decode(level_.codecs[f], base, chunk.offsets.data(), chunk.padded * corners_, decoded.data(), upcoming);
+      upcoming.points = {};
       for (std::size_t d = level_.dimensions, half = corners_ / 2; half > 0;)
         if (blends_[--d]) kernels::blend(decoded.data(), chunk.padded, std::exchange(half, half / 2), chunk.column(d));
       any_missing |= kernels::emit(decoded.data(), chunk.count, values + f, fields);
     }
+    return any_missing;
+  }
+
+  void finish(Chunk& chunk, std::uintptr_t base, kernels::Upcoming upcoming = {}) {
+    const std::size_t later = std::min(chunk.first + 3 * chunk_points_, total_);
+    upcoming.points = {point(later), point(std::min(later + chunk_points_, total_))};
+    Value* values = values_ + chunk.first * level_.field_count;
+    const bool any_missing = decode(chunk, base, values, upcoming);
     if (any_missing || chunk.any_outside)
       classify(chunk, values);
     else if (!status_.empty())
@@ -245,7 +271,7 @@ private:
 
   [[nodiscard]] const double* point(std::size_t i) const { return points_ + i * level_.dimensions; }
 
-  /// Stands in for the cells of a point that gets no value, so that nothing is fetched for it.
+  /// Stands in for a cell that is yet to come, and for those of a point that gets no value.
   static inline std::array<std::byte, kMaxCellBytes> kNoCell{};
 
   const Level& level_;

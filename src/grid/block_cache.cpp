@@ -23,10 +23,15 @@ bool BlockCache::secure_room() {
     const auto in_largest = static_cast<std::int64_t>((std::size_t{32} << 20) / budget_.block_bytes);
     const std::int64_t count = std::min({8 * std::ssize(frames_), in_largest, budget_.most_for_each - std::ssize(frames_)});
     slabs_.emplace_back(static_cast<std::size_t>(std::max<std::int64_t>(count, 1)) * budget_.block_bytes);
-    slab_used_bytes_ = 0;
+    slab_used_bytes_ = slab_committed_bytes_ = 0;
   }
   frames_.push_back({.data = slabs_.back().data() + slab_used_bytes_});
   slab_used_bytes_ += budget_.block_bytes;
+  while (slab_committed_bytes_ < slab_used_bytes_) {
+    Pages& slab = slabs_.back();
+    const std::size_t bytes = std::min(kHugePage, slab.size() - slab_committed_bytes_);
+    slab.commit({slab.data() + std::exchange(slab_committed_bytes_, slab_committed_bytes_ + bytes), bytes});
+  }
   unused_.push_back(&frames_.back());
   return true;
 }
@@ -51,7 +56,7 @@ Frame* BlockCache::take(std::int64_t block) {
 
 void BlockCache::give_back(Frame& frame) {
   if (siblings_ != nullptr) siblings_->withdraw(frame);
-  if (index_.find(frame.block) != nullptr) index_.erase(frame.block);
+  if (find(frame.block) != nullptr) index_.erase(frame.block);
   frame.block = -1;
   frame.held = false;
   unused_.push_back(&frame);

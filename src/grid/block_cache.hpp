@@ -29,7 +29,11 @@ public:
   BlockCache(CacheBudget& budget, SiblingDirectory* siblings, Counters& counters)
       : budget_{budget}, siblings_{siblings}, counters_{counters} {}
 
-  [[nodiscard]] const std::byte* find(std::int64_t block) const noexcept { return index_.find(block); }
+  [[nodiscard]] const std::byte* find(std::int64_t block) const noexcept {
+    return reinterpret_cast<const std::byte*>(index_.find(block));  // NOLINT(performance-no-int-to-ptr)
+  }
+  /// See `BlockMap::glance`.
+  [[nodiscard]] std::uintptr_t glance(std::int64_t block) const noexcept { return index_.glance(block); }
 
   /// How many more blocks fit without an eviction, unless other threads take the budget first.
   [[nodiscard]] std::int64_t room() const noexcept;
@@ -38,13 +42,13 @@ public:
 
   /// A held frame for `block`, or null if all are held. Follow with `keep` or `give_back`.
   Frame* take(std::int64_t block);
-  void keep(Frame& frame) { index_.insert(frame.block, frame.data); }
+  void keep(Frame& frame) { index_.insert(frame.block, reinterpret_cast<std::uintptr_t>(frame.data)); }
   void give_back(Frame& frame);
 
   [[nodiscard]] std::deque<Frame>& frames() noexcept { return frames_; }
 
 private:
-  BlockMap<const std::byte*> index_;
+  BlockMap<std::uintptr_t> index_;
   CacheBudget& budget_;
   SiblingDirectory* siblings_;
   Counters& counters_;
@@ -52,6 +56,7 @@ private:
   std::vector<Frame*> unused_;
   std::vector<Pages> slabs_;
   std::size_t slab_used_bytes_ = 0;
+  std::size_t slab_committed_bytes_ = 0;
   std::minstd_rand random_{1};
 };
 

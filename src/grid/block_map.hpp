@@ -7,11 +7,17 @@
 
 namespace gridcache::detail {
 
-/// A flat hash table from block numbers to small values. An absent block has `Value{}`.
+/// A flat hash table from block numbers to unsigned integers. An absent block has 0.
 template <class Value>
 class BlockMap {
 public:
   [[nodiscard]] Value find(std::int64_t block) const noexcept { return entries_[slot_of(block)].value; }
+
+  /// The same without a branch, but it overlooks a block that a collision has displaced.
+  [[nodiscard]] Value glance(std::int64_t block) const noexcept {
+    const Entry& entry = entries_[home_of(block)];
+    return entry.value & -static_cast<Value>(entry.block == block);
+  }
 
   /// Needs a block that is absent.
   void insert(std::int64_t block, Value value) {

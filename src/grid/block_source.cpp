@@ -83,7 +83,7 @@ public:
 
   void fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const override {
     for (const WantedCells& group : groups) {
-      pick_cells(store_->at(layout_.position_of(group.block)), group.cells, buffer, store_->cell_bytes);
+      pick_cells(store_->at(group.block_position), group.cells, buffer, store_->cell_bytes);
       count(group.cells.size() * store_->cell_bytes, counters);
     }
   }
@@ -98,7 +98,21 @@ private:
   BlockLayout layout_;
 };
 
+class RefusingSource final : public BlockSource {
+public:
+  explicit RefusingSource(Error cause) : cause_{std::move(cause)} {}
+
+  [[nodiscard]] FetchCosts costs() const override { return {.block = 1}; }
+  void fetch(std::span<const WantedBlock> /*blocks*/, Counters& /*counters*/) const override { throw Error{cause_}; }
+  void fetch(std::span<const WantedCells> /*groups*/, std::byte* /*buffer*/, Counters& /*counters*/) const override { throw Error{cause_}; }
+
+private:
+  Error cause_;
+};
+
 }  // namespace
+
+std::shared_ptr<const BlockSource> make_refusing_source(Error cause) { return std::make_shared<RefusingSource>(std::move(cause)); }
 
 std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader, const BlockLayout& layout) {
   return std::make_shared<FileSource>(std::move(reader), layout);

@@ -9,6 +9,7 @@
 #include "grid/store.hpp"
 #include "io/cell_reader.hpp"
 #include <gridcache/counters.hpp>
+#include <gridcache/error.hpp>
 
 namespace gridcache::detail {
 
@@ -26,6 +27,7 @@ struct WantedCell {
 
 struct WantedCells {
   std::int64_t block = 0;
+  std::int64_t block_position = 0;
   std::span<const WantedCell> cells;
 };
 
@@ -51,6 +53,8 @@ public:
 };
 
 std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader, const BlockLayout& layout);
+/// Throws `cause` at any fetch.
+std::shared_ptr<const BlockSource> make_refusing_source(Error cause);
 /// Copies from the parts of the store on other NUMA domains.
 std::shared_ptr<const BlockSource> make_store_source(std::shared_ptr<const Store> store, const BlockLayout& layout);
 

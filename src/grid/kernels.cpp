@@ -1,6 +1,7 @@
 #include "grid/kernels.hpp"
 
 #include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "grid/kernels.cpp"
@@ -24,44 +25,50 @@ HWY_INLINE hn::Vec<Integers> to_integer(Vector whole) {
   return hn::Sub(hn::BitCast(kI, hn::Add(whole, shift)), hn::BitCast(kI, shift));
 }
 
-/// Deals whole vectors of points, and returns how many points that was.
+/// Deals whole vectors of points, and returns how many: all, or those before one that needs more than clamping.
 template <std::size_t Dims>
-HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t count, double* HWY_RESTRICT columns, std::size_t padded) {
-  std::size_t i = 0;
-  for (; i + hn::Lanes(kD) <= count; i += hn::Lanes(kD)) {
-    // The other passes leave the memory idle, so ask for the next call's points now.
-    for (std::size_t d = 0; d < Dims; ++d) __builtin_prefetch(points + (2 * count + i) * Dims + d * kLanes);
+HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t first, std::size_t end, const AxisLocator* HWY_RESTRICT axes,
+                            double* HWY_RESTRICT columns, std::size_t padded) {
+  for (std::size_t i = first; i < end; i += hn::Lanes(kD)) {
+    auto plain = hn::FirstN(kD, kLanes);
+    const auto keep = [&](std::size_t d, Vector x) HWY_ATTR {
+      const AxisLocator& axis = axes[d];
+      plain = hn::And(plain, hn::And(hn::Ge(x, hn::Set(kD, axis.plain_min)), hn::Le(x, hn::Set(kD, axis.plain_max))));
+      hn::Store(hn::Min(hn::Max(x, hn::Set(kD, axis.span_min)), hn::Set(kD, axis.span_max)), kD, columns + d * padded + i);
+    };
     Vector x, y, z, w;
     if constexpr (Dims == 1) x = hn::LoadU(kD, points + i);
     if constexpr (Dims == 2) hn::LoadInterleaved2(kD, points + 2 * i, x, y);
     if constexpr (Dims == 3) hn::LoadInterleaved3(kD, points + 3 * i, x, y, z);
     if constexpr (Dims == 4) hn::LoadInterleaved4(kD, points + 4 * i, x, y, z, w);
-    hn::Store(x, kD, columns + i);
-    if constexpr (Dims > 1) hn::Store(y, kD, columns + padded + i);
-    if constexpr (Dims > 2) hn::Store(z, kD, columns + 2 * padded + i);
-    if constexpr (Dims > 3) hn::Store(w, kD, columns + 3 * padded + i);
+    keep(0, x);
+    if constexpr (Dims > 1) keep(1, y);
+    if constexpr (Dims > 2) keep(2, z);
+    if constexpr (Dims > 3) keep(3, w);
+    if (HWY_UNLIKELY(!hn::AllTrue(kD, plain))) return i;
   }
-  return i;
+  return end;
 }
 
-bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns) {
-  const std::size_t padded = pad(count);
-  std::size_t dealt = 0;
-  if (dimensions == 1) dealt = deal<1>(points, count, columns, padded);
-  if (dimensions == 2) dealt = deal<2>(points, count, columns, padded);
-  if (dimensions == 3) dealt = deal<3>(points, count, columns, padded);
-  if (dimensions == 4) dealt = deal<4>(points, count, columns, padded);
-  auto within = hn::FirstN(kD, kLanes);
-  for (std::size_t d = 0; d < dimensions; ++d) {
-    double* column = columns + d * padded;
-    for (std::size_t i = dealt; i < padded; ++i) column[i] = points[std::min(i, count - 1) * dimensions + d];
-    const Vector least = hn::Set(kD, axes[d].span_min), most = hn::Set(kD, axes[d].span_max);
-    for (std::size_t i = 0; i < padded; i += hn::Lanes(kD)) {
-      const Vector x = hn::Load(kD, column + i);
-      within = hn::And(within, hn::And(hn::Ge(x, least), hn::Le(x, most)));
-    }
+bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns, bool* outside) {
+  const std::size_t padded = pad(count), whole = count / kLanes * kLanes;
+  bool any_outside = false;
+  for (std::size_t i = 0; i < padded;) {
+    if (dimensions == 1) i = deal<1>(points, i, whole, axes, columns, padded);
+    if (dimensions == 2) i = deal<2>(points, i, whole, axes, columns, padded);
+    if (dimensions == 3) i = deal<3>(points, i, whole, axes, columns, padded);
+    if (dimensions == 4) i = deal<4>(points, i, whole, axes, columns, padded);
+    for (const std::size_t end = std::min(pad(i + 1), padded); i < end; ++i)
+      for (std::size_t d = 0; d < dimensions; ++d) {
+        double x = points[std::min(i, count - 1) * dimensions + d];
+        if (!axes[d].admit(x)) {
+          if (!std::exchange(any_outside, true)) std::fill_n(outside, padded, false);
+          outside[i] = true;
+        }
+        columns[d * padded + i] = x;
+      }
   }
-  return hn::AllTrue(kD, within);
+  return any_outside;
 }
 
 /// An uneven axis has origin 0 and step 1, and its table turns the column into positions beforehand.
@@ -110,19 +117,59 @@ void spread(std::int64_t* offsets, std::size_t padded, std::size_t corners, cons
       hn::Store(hn::Add(hn::Load(kI, row + i), hn::Load(kI, steps + i)), kI, row + corners * padded + i);
 }
 
-/// Plain loads beat the gather instructions on most processors, and any number of them can miss the cache at once.
+// NOLINTBEGIN(performance-no-int-to-ptr): cells lie in many allocations, so no pointer can be their base
+
+/// Spreads the prefetches of `Upcoming` over the steps of a loop. Cells go to the second-level cache, which has room.
+class Prefetcher {
+public:
+  Prefetcher(const Upcoming& upcoming, std::uintptr_t base, std::size_t padded)
+      : base_{base}, last_byte_{upcoming.last_byte}, offsets_{upcoming.offsets.data()}, offset_count_{upcoming.offsets.size()}, padded_{padded},
+        points_{upcoming.points.data()}, points_end_{points_ + upcoming.points.size()},
+        points_each_step_{upcoming.points.empty() ? 0 : (upcoming.points.size() + padded - 1) / padded * kLanes} {}
+
+  HWY_INLINE void step() {
+    if (credit_ += offset_count_; credit_ >= padded_) {
+      credit_ -= padded_;
+      for (std::size_t byte = 0; byte < last_byte_; byte += kAlignment) fetch(base_ + byte);
+      fetch(base_ + last_byte_);
+      offsets_ += kLanes;
+    }
+    if (points_end_ - points_ < static_cast<std::ptrdiff_t>(points_each_step_)) return;
+    for (const double* end = points_ + points_each_step_; points_ != end; points_ += kLanes) __builtin_prefetch(points_, 0, 3);
+  }
+
+private:
+  HWY_INLINE void fetch(std::uintptr_t base) const {
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < kLanes; ++lane) __builtin_prefetch(reinterpret_cast<const void*>(base + offsets_[lane]), 0, 2);
+  }
+
+  std::uintptr_t base_;
+  std::size_t last_byte_;
+  const std::int64_t* offsets_;
+  std::size_t offset_count_;
+  std::size_t padded_;
+  std::size_t credit_ = 0;
+  const double* points_;
+  const double* points_end_;
+  std::size_t points_each_step_;
+};
+
+/// Plain loads beat the gather instructions on most processors.
 template <class Gathered>
-HWY_INLINE void decode_as(const FieldCodec& codec, const std::int64_t* HWY_RESTRICT offsets, std::size_t padded,
-                          double* HWY_RESTRICT values, auto&& read) {
+HWY_INLINE void decode_as(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets, std::size_t padded,
+                          double* HWY_RESTRICT values, const Upcoming& upcoming, auto&& read) {
   constexpr std::size_t kPiece = 256;
   alignas(kAlignment) std::array<Gathered, kPiece> gathered;
   const Vector least = hn::Set(kD, codec.valid_min), most = hn::Set(kD, codec.valid_max), fill = hn::Set(kD, codec.fill);
   const Vector scale = hn::Set(kD, codec.scale_factor), offset = hn::Set(kD, codec.add_offset), nan = hn::Set(kD, kNaN);
+  Prefetcher prefetcher{upcoming, base, padded};
   for (std::size_t first = 0; first < padded; first += kPiece) {
     const std::size_t count = std::min(kPiece, padded - first);
     for (std::size_t i = 0; i < count; i += kLanes) {
 #pragma GCC unroll 8
       for (std::size_t lane = 0; lane < kLanes; ++lane) gathered[i + lane] = read(offsets[first + i + lane]);
+      prefetcher.step();
     }
     for (std::size_t i = 0; i < count; i += hn::Lanes(kD)) {
       Vector raw;
@@ -136,23 +183,63 @@ HWY_INLINE void decode_as(const FieldCodec& codec, const std::int64_t* HWY_RESTR
   }
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): cells lie in many allocations, so no pointer can be their base
 template <class Number>
 HWY_NOINLINE void decode_numbers(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded,
-                    double* values) {
+                    double* values, const Upcoming& upcoming) {
   constexpr bool kFitsInt32 = std::is_integral_v<Number> && std::numeric_limits<Number>::digits < 32;
   using Gathered = std::conditional_t<kFitsInt32, std::int32_t, std::conditional_t<std::is_same_v<Number, float>, float, double>>;
-  decode_as<Gathered>(codec, offsets, padded, values, [field = base + codec.offset_bytes](std::int64_t offset) {
+  decode_as<Gathered>(codec, base, offsets, padded, values, upcoming, [field = base + codec.offset_bytes](std::int64_t offset) {
     return static_cast<Gathered>(load<Number>(reinterpret_cast<const std::byte*>(field + offset)));
   });
 }
 
-void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values) {
+void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values, const Upcoming& upcoming) {
   if (codec.has_rare_missing)
-    decode_as<double>(codec, offsets, padded, values,
+    decode_as<double>(codec, base, offsets, padded, values, upcoming,
                       [&](std::int64_t offset) { return codec.widen_rare(reinterpret_cast<const std::byte*>(base + offset)); });
   else
-    visit_type(codec.type, [&]<class Number>(Number) { decode_numbers<Number>(codec, base, offsets, padded, values); });
+    visit_type(codec.type, [&]<class Number>(Number) { decode_numbers<Number>(codec, base, offsets, padded, values, upcoming); });
+}
+
+template <std::size_t Fields>
+HWY_INLINE void copy_cells(std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets, std::size_t count, std::size_t fields,
+                           float* HWY_RESTRICT output, const Upcoming& upcoming) {
+  const auto copy = [&](std::size_t i) HWY_ATTR {
+    const std::size_t width = Fields > 0 ? Fields : fields;
+    std::memcpy(output + i * width, reinterpret_cast<const void*>(base + offsets[i]), width * sizeof(float));
+  };
+  Prefetcher prefetcher{upcoming, base, pad(count)};
+  std::size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < kLanes; ++lane) copy(i + lane);
+    prefetcher.step();
+  }
+  for (; i < count; ++i) copy(i);
+}
+
+bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count, std::size_t fields, float* output,
+                 const Upcoming& upcoming) {
+  switch (fields) {
+    case 1: copy_cells<1>(base, offsets, count, fields, output, upcoming); break;
+    case 2: copy_cells<2>(base, offsets, count, fields, output, upcoming); break;
+    case 3: copy_cells<3>(base, offsets, count, fields, output, upcoming); break;
+    default: copy_cells<0>(base, offsets, count, fields, output, upcoming);
+  }
+  const auto fill = static_cast<float>(codec.fill);
+  bool any_missing = false;
+  const auto mark = [&](auto tag, float* values) HWY_ATTR {
+    const auto value = hn::LoadU(tag, values);
+    const auto missing = hn::Or(hn::IsNaN(value), hn::Eq(value, hn::Set(tag, fill)));
+    if (HWY_LIKELY(hn::AllFalse(tag, missing))) return;
+    hn::StoreU(hn::IfThenElse(missing, hn::Set(tag, static_cast<float>(kNaN)), value), tag, values);
+    any_missing = true;
+  };
+  const hn::ScalableTag<float> floats;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(floats) <= count * fields; i += hn::Lanes(floats)) mark(floats, output + i);
+  for (; i < count * fields; ++i) mark(hn::CappedTag<float, 1>{}, output + i);
+  return any_missing;
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
@@ -209,12 +296,13 @@ HWY_EXPORT(nearest);
 HWY_EXPORT(bracket);
 HWY_EXPORT(spread);
 HWY_EXPORT(decode);
+HWY_EXPORT(copy_floats);
 HWY_EXPORT(blend);
 HWY_EXPORT(emit_floats);
 HWY_EXPORT(emit_doubles);
 
-bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns) {
-  return HWY_DYNAMIC_DISPATCH(split)(points, count, axes, dimensions, columns);
+bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns, bool* outside) {
+  return HWY_DYNAMIC_DISPATCH(split)(points, count, axes, dimensions, columns, outside);
 }
 
 void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets) {
@@ -230,8 +318,13 @@ void spread(std::int64_t* offsets, std::size_t padded, std::size_t corners, cons
   HWY_DYNAMIC_DISPATCH(spread)(offsets, padded, corners, steps);
 }
 
-void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values) {
-  HWY_DYNAMIC_DISPATCH(decode)(codec, base, offsets, padded, values);
+void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values, const Upcoming& upcoming) {
+  HWY_DYNAMIC_DISPATCH(decode)(codec, base, offsets, padded, values, upcoming);
+}
+
+bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count, std::size_t fields, float* output,
+                 const Upcoming& upcoming) {
+  return HWY_DYNAMIC_DISPATCH(copy_floats)(codec, base, offsets, count, fields, output, upcoming);
 }
 
 void blend(double* values, std::size_t padded, std::size_t half, const double* weights) {

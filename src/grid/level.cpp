@@ -21,6 +21,10 @@ Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> 
   field_count = codecs.size();
   cell_bytes = description.cell_bytes;
   for (std::size_t d = 0; d < dimensions; ++d) locators[d] = AxisLocator{description.axes[d]};
+  for (std::size_t d = 0; d < dimensions; d += 2) pairs[d / 2] = {locators[d], locators[std::min(d + 1, dimensions - 1)]};
+  for (std::size_t f = 0; f < field_count; ++f)
+    plain_floats &= codecs[f].is_plain_float() && codecs[f].offset_bytes == f * sizeof(float) &&
+                    (codecs[f].fill == first_codec.fill || (std::isnan(codecs[f].fill) && std::isnan(first_codec.fill)));
   if (ledger->placement.block.empty()) dense = supply->store->pages.data();
   choose_point_path(*this);
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "grid/axis_locator.hpp"
+#include "grid/axis_pair.hpp"
 #include "grid/thread_table.hpp"
 #include "io/field_codec.hpp"
 #include <gridcache/grid.hpp>
@@ -25,9 +25,12 @@ struct Level : PointPath {
   ThreadState* const* slots = nullptr;
   const std::byte* dense = nullptr;  ///< the whole grid with x fastest, if it is read in place as one array
   Index strides{};                   ///< of `dense`, in bytes
+  std::array<AxisPair, (kMaxDimensions + 1) / 2> pairs;  ///< an odd last axis is paired with itself
   FieldCodec first_codec;
   std::array<AxisLocator, kMaxDimensions> locators;
   std::vector<FieldCodec> codecs;
+  /// As on most grids, the fields are floats one after another, with one fill value and no scaling or valid range.
+  bool plain_floats = true;
 
   GridDescription description;
   Options options;

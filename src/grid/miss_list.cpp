@@ -5,9 +5,9 @@
 
 namespace gridcache::detail {
 
-std::uint32_t MissList::add_group(std::int64_t block) {
-  groups_.push_back({block, 0, 0});
-  group_after_.insert(block, static_cast<std::uint32_t>(groups_.size()));
+std::uint32_t MissList::add_group(CellPlace place) {
+  groups_.push_back({place.block, place.block_position, 0, 0});
+  group_after_.insert(place.block, static_cast<std::uint32_t>(groups_.size()));
   return static_cast<std::uint32_t>(groups_.size());
 }
 
@@ -21,7 +21,7 @@ std::span<const WantedCells> MissList::by_block() {
   sorted_groups_.clear();
   std::uint32_t next = 0;
   for (const auto& [block, group] : order) {
-    sorted_groups_.push_back({block, {sorted_cells_.data() + next, group->count}});
+    sorted_groups_.push_back({block, group->block_position, {sorted_cells_.data() + next, group->count}});
     group->next = next;
     next += group->count;
   }

@@ -137,6 +137,30 @@ struct GeneralPath {
   }
 };
 
+/// Decodes a valid number, and says whether it was one.
+template <class Number>
+struct Decoding {
+  template <class Value>
+  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t /*field*/, Value& value) {
+    const auto raw = static_cast<double>(load<Number>(cell + codec.offset_bytes));
+    value = static_cast<Value>(codec.unpack(raw));
+    return codec.is_valid(raw);
+  }
+};
+
+/// See `Level::plain_floats`.
+struct PlainFloat {};
+
+template <>
+struct Decoding<PlainFloat> {
+  template <class Value>
+  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t field, Value& value) {
+    const auto raw = load<float>(cell + field * sizeof(float));
+    value = raw;
+    return std::islessgreater(raw, codec.float_fill);
+  }
+};
+
 /// The usual nearest lookup, with no call and no stack frame: a point between the outer nodes, a cell that is at hand
 /// and a valid number. Anything else starts over on the general path.
 template <std::size_t Dims, bool Even, bool Dense>
@@ -148,32 +172,38 @@ struct FastPath {
       return false;
     cell = level.dense;
     CellPlace place = kOrigin;
-#pragma GCC unroll 4
-    for (std::size_t d = 0; d < (Dims > 0 ? Dims : level.dimensions); ++d) {
-      const AxisLocator& axis = level.locators[d];
-      if (!(point[d] >= axis.node_min && axis.node_max >= point[d])) [[unlikely]]
-        return false;
-      const std::int64_t index = AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d]));
+    const auto add = [&](std::size_t d, std::int64_t index) {
       if constexpr (Dense)
         cell += index * level.strides[d];
       else
         place = level.supply->layout.extend(place, d, index);
+    };
+    const std::size_t dimensions = Dims > 0 ? Dims : level.dimensions;
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < dimensions; d += Even ? 2 : 1) {
+      const std::size_t next = std::min(d + 1, dimensions - 1);
+      std::int64_t index = 0, next_index = 0;
+      if (!(Even ? level.pairs[d / 2].find(point[d], point[next], index, next_index) : level.locators[d].find(point[d], index))) [[unlikely]]
+        return false;
+      add(d, index);
+      if (Even && next > d) add(next, next_index);
     }
-    return Dense || (cell = thread->blocks->find(place)) != nullptr;
+    if (!Dense && (cell = thread->blocks->find(place)) == nullptr) [[unlikely]]
+      return false;
+    __builtin_prefetch(cell + 128);  // a walk through a mesh soon gets there, in an order that the hardware cannot foresee
+    return true;
   }
 
   template <class Number>
   static double first_field(const PointPath& path, const double* point) {
     const Level& level = level_of(path);
     ThreadState* thread = level.slots[thread_slot];
-    if (const std::byte* cell = nullptr; find(level, point, thread, cell)) [[likely]] {
-      const auto raw = static_cast<double>(load<Number>(cell + level.first_codec.offset_bytes));
-      if (level.first_codec.is_valid(raw)) [[likely]] {
-        bump(thread->counters.accesses);
-        return level.first_codec.unpack(raw);
-      }
-    }
-    return General::first_field(path, point);
+    const std::byte* cell = nullptr;
+    double value = 0;
+    if (!find(level, point, thread, cell) || !Decoding<Number>::decode(level.first_codec, cell, 0, value)) [[unlikely]]
+      return General::first_field(path, point);
+    bump(thread->counters.accesses);
+    return value;
   }
 
   template <class Number, class Value>
@@ -183,13 +213,11 @@ struct FastPath {
     const std::byte* cell = nullptr;
     if (!find(level, point, thread, cell)) [[unlikely]]
       return General::fields(path, point, values);
-    Value* value = values;
-    for (const FieldCodec& codec : level.codecs) {
-      const auto raw = static_cast<double>(load<Number>(cell + codec.offset_bytes));
-      if (!codec.is_valid(raw)) [[unlikely]]
+    std::size_t f = 0;
+    do {
+      if (!Decoding<Number>::decode(std::is_same_v<Number, PlainFloat> ? level.first_codec : level.codecs[f], cell, f, values[f])) [[unlikely]]
         return General::fields(path, point, values);
-      *value++ = static_cast<Value>(codec.unpack(raw));
-    }
+    } while (++f < path.field_count);
     bump(thread->counters.accesses);
   }
 
@@ -208,11 +236,12 @@ struct FastPath {
     if (level.options.interpolation == Interpolation::linear) return;
     const auto is_usual = [&](const FieldCodec& codec) { return codec.type == level.first_codec.type && !codec.has_rare_missing; };
     if (!std::ranges::all_of(level.codecs, is_usual)) return;
-    visit_type(level.first_codec.type, [&]<class Number>(Number) {
+    const auto choose = [&]<class Number>(Number) {
       level.first_field = first_field<Number>;
       level.float_fields = fields<Number, float>;
       level.double_fields = fields<Number, double>;
-    });
+    };
+    level.plain_floats ? choose(PlainFloat{}) : visit_type(level.first_codec.type, choose);
   }
 };
 
@@ -231,12 +260,11 @@ void choose_point_path(Level& level) {
     level.double_fields = Path::template fields<double>;
   });
   visit_dimensions(level.dimensions, [&](auto dims) {
-    if (level.dense == nullptr)
-      FastPath<dims(), false, false>::install(level);
-    else if (std::ranges::all_of(level.locators, &AxisLocator::even))
-      FastPath<dims(), true, true>::install(level);
+    const bool even = std::ranges::all_of(level.locators, AxisPair::suits);
+    if (level.dense != nullptr)
+      even ? FastPath<dims(), true, true>::install(level) : FastPath<dims(), false, true>::install(level);
     else
-      FastPath<dims(), false, true>::install(level);
+      even ? FastPath<dims(), true, false>::install(level) : FastPath<dims(), false, false>::install(level);
   });
 }
 

@@ -27,6 +27,8 @@ public:
     corners_ *= 2;
   }
 
+  [[nodiscard]] const CellPlace& place(std::size_t corner) const { return places_[corner]; }
+
   /// Stores each corner's address, or null if it is not at hand. Says whether all were.
   [[gnu::always_inline]] bool find(const ThreadBlocks& blocks, const std::byte** cells) const {
     bool all = true;

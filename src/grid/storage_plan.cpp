@@ -9,7 +9,7 @@
 namespace gridcache::detail {
 namespace {
 
-constexpr std::int64_t kCompactBlockBytes = 64 << 10;
+constexpr std::int64_t kCompactBlockBytes = 60 << 10;  // from 64 KiB, MPI over TCP needs a handshake for each
 constexpr std::int64_t kFileBlockBytes = 256 << 10;
 constexpr std::int64_t kFileRowBytes = 16 << 10;  // HDF5 reads 64 KiB for any shorter run of a contiguous variable
 constexpr std::int64_t kLargestChunkAsBlock = 16 << 20;

@@ -10,7 +10,7 @@ namespace gridcache::detail {
 namespace {
 
 constexpr std::size_t kBlocksInFlight = 64;
-constexpr std::size_t kRoundCells = 1 << 16;
+constexpr std::size_t kRoundCells = 1 << 17;
 
 SiblingDirectory* directory_of(BlockSupply& supply, int domain) {
   if (!supply.siblings_share) return nullptr;
@@ -90,17 +90,21 @@ std::size_t ThreadBlocks::round_cells() const {
   const bool rereads = supply_.elsewhere && supply_.elsewhere->for_this_thread().costs().rereads;
   const std::size_t bytes = rereads ? supply_.round_bytes : 0;
   const std::size_t cell_cost = supply_.cell_bytes + 3 * sizeof(WantedCell);
-  return std::max(bytes, std::min(kRoundCells * cell_cost, std::size_t{4} << 20)) / cell_cost;
+  return std::max(bytes, std::min(kRoundCells * cell_cost, std::size_t{8} << 20)) / cell_cost;
 }
 
-bool ThreadBlocks::keeps_block(const WantedCells& group, const FetchCosts& costs, std::size_t all_misses,
+bool ThreadBlocks::keeps_block(const WantedCells& group, const FetchCosts& costs, const MissList& misses,
                                std::int64_t room, const Demand& demand) {
   if (supply_.uncached) return false;
   if (costs.cell >= costs.block) return true;
-  const double each = costs.cell + costs.round_trip / static_cast<double>(all_misses);
-  const bool worth_it = demand.single ? policy_.single_keeps(group.block, room > 0, counters_.accesses)
-                                      : policy_.batch_keeps(group.block, each * static_cast<double>(group.cells.size()),
-                                                            costs.block, room > 0 ? demand.rounds_left : 0);
+  const double cells_cost = (costs.cell + costs.round_trip / static_cast<double>(misses.size())) * static_cast<double>(group.cells.size());
+  bool worth_it = cells_cost >= costs.block;
+  if (demand.single)
+    worth_it = policy_.single_keeps(group.block, room > 0, counters_.accesses);
+  else if (room > 0)
+    worth_it = policy_.batch_keeps(group.block, cells_cost, costs.block, demand.rounds_left);
+  else if (2 * misses.block_count() <= cache_.frames().size())  // else the block would be evicted before it pays
+    worth_it = policy_.batch_keeps(group.block, cells_cost, costs.block, 0);
   return worth_it || (room > 0 && siblings_ != nullptr && siblings_->has(group.block));
 }
 
@@ -127,7 +131,7 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
       source = next;
       costs = source->costs();
     }
-    if (keeps_block(group, costs, misses.size(), room - std::ssize(kept), demand)) {
+    if (keeps_block(group, costs, misses, room - std::ssize(kept), demand)) {
       kept_blocks.push_back(group.block);
       kept.push_back(&group);
       missed.add(group.cells.front());

@@ -36,11 +36,18 @@ public:
   ThreadBlocks(BlockSupply& supply, Counters& counters);
 
   /// The cell if it is at hand, else null. Valid until this thread next evicts.
-  [[nodiscard]] const std::byte* find(const CellPlace& place) const noexcept {
+  [[nodiscard, gnu::always_inline]] const std::byte* find(const CellPlace& place) const noexcept {
     if (in_place_.contains(place.block_position))
       return in_place_data_ + (place.block_position - in_place_.first + place.offset) * cell_bytes_;
     const std::byte* block = cache_.find(place.block);
     return block == nullptr ? nullptr : block + place.offset * cell_bytes_;
+  }
+
+  /// The cell's address, or 0, perhaps even though it is at hand. It has no branch for scattered points to mispredict.
+  [[nodiscard, gnu::always_inline]] std::uintptr_t glance(const CellPlace& place) const noexcept {
+    const auto stored = reinterpret_cast<std::uintptr_t>(in_place_data_) + static_cast<std::uintptr_t>((place.block_position - in_place_.first) * cell_bytes_);
+    const std::uintptr_t block = (stored & -static_cast<std::uintptr_t>(in_place_.contains(place.block_position))) | cache_.glance(place.block);
+    return (block + static_cast<std::uintptr_t>(place.offset * cell_bytes_)) & -static_cast<std::uintptr_t>(block != 0);
   }
 
   /// Whether `find_harder` can ever succeed.
@@ -64,7 +71,7 @@ private:
   [[nodiscard]] const BlockSource& source_of(std::int64_t block) const;
   const std::byte* find_block(std::int64_t block);
   bool adopt_share(std::int64_t position);
-  bool keeps_block(const WantedCells& group, const FetchCosts& costs, std::size_t all_misses, std::int64_t room,
+  bool keeps_block(const WantedCells& group, const FetchCosts& costs, const MissList& misses, std::int64_t room,
                    const Demand& demand);
   /// Brings ascending blocks into the cache, many at a time, and returns how many; fewer only if frames stay held.
   std::size_t load(std::span<const std::int64_t> blocks, const Arrival& arrived);

@@ -5,11 +5,10 @@
 #include <limits>
 
 #include "base/fail.hpp"
+#include "io/field_codec.hpp"
 
 namespace gridcache::detail {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 double distance(const Axis& axis, std::int64_t from, std::int64_t to) { return std::abs(axis.node(to) - axis.node(from)); }
 

@@ -19,6 +19,7 @@ FieldCodec::FieldCodec(const Field& field)
     else
       rare_missing.push_back(missing);
   }
+  float_fill = static_cast<float>(std::isnan(fill) ? kInfinity : fill);
   has_rare_missing = !rare_missing.empty();
 }
 

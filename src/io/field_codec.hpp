@@ -9,12 +9,14 @@
 
 namespace gridcache::detail {
 
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 /// Turns a field's raw number into its value. The batch kernels do the same steps on vectors.
 struct FieldCodec {
   NumberType type = NumberType::float32;
   bool has_rare_missing = false;
+  float float_fill = 0;  ///< `fill`, or else infinity, so that one comparison finds it and NaN
   std::size_t offset_bytes = 0;
   double valid_min = 0;
   double valid_max = 0;
@@ -29,6 +31,11 @@ struct FieldCodec {
 
   /// The raw number as a double, or NaN if it is one of `rare_missing`.
   [[nodiscard]] double widen_rare(const std::byte* cell) const;
+
+  /// Whether each raw number is its own value, unless it is NaN or `fill`.
+  [[nodiscard]] bool is_plain_float() const noexcept {
+    return type == NumberType::float32 && !has_rare_missing && valid_min == -kInfinity && valid_max == kInfinity && scale_factor == 1 && add_offset == 0;
+  }
 
   [[nodiscard]] bool is_valid(double raw) const noexcept {
     return raw >= valid_min && raw <= valid_max && !(raw == fill);

@@ -3,16 +3,22 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/fail.hpp"
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 
 namespace gridcache::detail {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-constexpr int kCollapse = 25;  // MADV_COLLAPSE of Linux 6.1, which glibc 2.36 does not name
+// Zeroing a huge page takes a tenth of this. Longer means that the kernel is compacting memory, or that a hypervisor
+// is fetching it back, and opening would take many times longer to make lookups a fifth faster.
+constexpr double kSlowHugePageSeconds = 1e-3;
+// Hints of Linux 5.14 and 6.1 that older C libraries do not name. An older kernel refuses them, which does no harm.
+constexpr int kPopulateWrite = 23;
+constexpr int kCollapse = 25;
 
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -40,6 +46,7 @@ Pages::Pages(std::size_t bytes, Descriptor object) : object_{std::move(object)} 
 Pages& Pages::operator=(Pages&& other) noexcept {
   std::swap(memory_, other.memory_);
   std::swap(object_, other.object_);
+  std::swap(slow_huge_seconds_, other.slow_huge_seconds_);
   return *this;
 }
 
@@ -47,26 +54,50 @@ Pages::~Pages() {
   if (!memory_.empty()) munmap(memory_.data(), memory_.size());
 }
 
-void Pages::commit(std::span<std::byte> part) const {
-  if (!object_ || part.empty()) return;
-  const auto allocate = [&](std::size_t offset, std::size_t bytes) {
-    int code = EINTR;
-    while (code == EINTR) code = posix_fallocate(object_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes));
-    if (code != 0)
-      fail(ErrorKind::memory, "/dev/shm has no room for {}: {}", format_bytes(size()), system_message(code));
-  };
-  const auto begin = static_cast<std::size_t>(part.data() - data());
-  const std::size_t end = begin + part.size();
-  // Shared memory gets huge pages only by collapsing, which needs one page present and zeroes the rest.
-  for (std::size_t huge = round_up(begin, kHugePage); huge + kHugePage <= end; huge += kHugePage) {
-    allocate(huge, 1);
-    if (madvise(data() + huge, kHugePage, kCollapse) != 0 && errno == EINVAL) break;
+void Pages::allocate(std::size_t offset, std::size_t bytes, bool huge) const {
+  std::byte* start = data() + offset;
+  if (!object_) {
+    if (huge) *static_cast<volatile std::byte*>(start) = std::byte{0};
+    if (huge || bytes < kHugePage) return;
+    madvise(start, bytes, MADV_NOHUGEPAGE);
+    madvise(start, bytes, kPopulateWrite);
+    madvise(start, bytes, MADV_HUGEPAGE);  // the kernel may still collapse them, in its own time
+    return;
   }
-  allocate(begin, part.size());
+  const auto reserve = [&](std::size_t length) {
+    int code = EINTR;
+    while (code == EINTR) code = posix_fallocate(object_.get(), static_cast<off_t>(offset), static_cast<off_t>(length));
+    if (code != 0) fail(ErrorKind::memory, "/dev/shm has no room for {}: {}", format_bytes(size()), system_message(code));
+  };
+  if (huge) {  // shared memory gets huge pages only by collapsing, which needs one page present and zeroes the rest
+    reserve(1);
+    madvise(start, bytes, kCollapse);
+  }
+  reserve(bytes);
+  if (!huge && bytes == kHugePage) madvise(start, bytes, kPopulateWrite);
+}
+
+void Pages::commit(std::span<std::byte> part) {
+  auto offset = static_cast<std::size_t>(part.data() - data());
+  for (const std::size_t end = offset + part.size(); offset < end;) {
+    const std::size_t bytes = std::min(round_up(offset + 1, kHugePage), end) - offset;
+    const bool whole = bytes == kHugePage, huge = whole && slow_huge_seconds_ == 0;
+    const Stopwatch watch;
+    allocate(std::exchange(offset, offset + bytes), bytes, huge);
+    const double seconds = watch.seconds();
+    if (huge && seconds > kSlowHugePageSeconds) slow_huge_seconds_ = seconds;
+    // Each run of small pages wears the figure down, so that one slow moment does not decide for the whole store.
+    if (whole && !huge) slow_huge_seconds_ = seconds < slow_huge_seconds_ ? 0.9 * slow_huge_seconds_ : 0;
+  }
 }
 
 void Pages::finish_sharing() {
-  if (object_ && size() >= kHugePage) madvise(data(), size() / kHugePage * kHugePage, kCollapse);
+  // Mapping a huge page that is there already takes microseconds; making one now would stall every process.
+  for (std::size_t offset = 0; object_ && offset + kHugePage <= size(); offset += kHugePage) {
+    const Stopwatch watch;
+    if (madvise(data() + offset, kHugePage, kCollapse) != 0 && errno == EINVAL) break;
+    if (watch.seconds() > kSlowHugePageSeconds) break;
+  }
   object_ = Descriptor{};
 }
 

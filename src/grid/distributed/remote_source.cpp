@@ -15,8 +15,7 @@ public:
   explicit OwnerCursor(const Partition& partition) : partition_{partition} {}
 
   /// The block's first cell within its owner's share.
-  std::int64_t seek(std::int64_t block) {
-    const std::int64_t position = partition_.layout().position_of(block);
+  std::int64_t seek(std::int64_t block, std::int64_t position) {
     if (!share_.contains(position)) {
       owner_ = partition_.owner_of(block);
       share_ = partition_.range_of(owner_, owner_ + 1);
@@ -44,8 +43,9 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
     : partition_{partition},
       cell_bytes_{store->cell_bytes},
       store_{std::move(store)},
-      file_{std::move(file)},
-      any_thread_may_call_{any_thread_may_call_mpi()} {
+      // An open netCDF-4 file costs a megabyte, so it stays only if some thread may need it.
+      file_{any_thread_may_call_mpi() ? nullptr : std::move(file)},
+      after_close_{make_refusing_source({ErrorKind::mpi, "cells on other nodes cannot be looked up after MPI_Finalize"})} {
   const auto mine = store_->bytes_of(partition.range_of(comm.rank(), comm.rank() + 1));
   memory_ = transport == Transport::rma ? offer_window(std::move(comm), mine, cell_bytes_) : offer_messages(std::move(comm), mine, cell_bytes_);
   if (!memory_) throw CollectiveError{ErrorKind::mpi, "MPI cannot create a window over the store; try transport 'messages'"};
@@ -56,9 +56,9 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
 }
 
 const BlockSource& RemoteSource::for_this_thread() const {
-  if (closed_) return *file_;
+  if (closed_) return *after_close_;
   int is_main = 1;
-  if (!any_thread_may_call_) check_mpi(MPI_Is_thread_main(&is_main), "tell its main thread");
+  if (file_) check_mpi(MPI_Is_thread_main(&is_main), "tell its main thread");
   return is_main != 0 ? *this : *file_;
 }
 
@@ -67,7 +67,7 @@ void RemoteSource::fetch(std::span<const WantedBlock> blocks, Counters& counters
   std::vector<RemoteRun> runs;
   std::size_t cells = 0;
   for (const WantedBlock& wanted : blocks) {
-    const std::int64_t first = cursor.seek(wanted.block);
+    const std::int64_t first = cursor.seek(wanted.block, partition_.layout().position_of(wanted.block));
     runs.push_back({cursor.owner(), first, partition_.layout().box_of(wanted.block).cells(), wanted.destination});
     cells += static_cast<std::size_t>(runs.back().count);
   }
@@ -87,7 +87,7 @@ void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer,
   std::vector<RemoteList> lists;
   std::size_t listed = 0;
   for (const WantedCells& group : groups) {
-    const std::int64_t first = cursor.seek(group.block);
+    const std::int64_t first = cursor.seek(group.block, group.block_position);
     if (lists.empty() || lists.back().rank != cursor.owner() || first - lists.back().first > reach)
       lists.push_back({cursor.owner(), first, {&indices[listed], 0}, &packed[listed * cell_bytes_]});
     RemoteList& list = lists.back();

@@ -12,8 +12,7 @@ namespace gridcache::detail {
 /// Fetches from the stores of other nodes, and keeps this rank's share alive for them until `close`.
 class RemoteSource final : public BlockSource {
 public:
-  /// Collective. `comm` counts ranks as `partition` counts holders. `file` serves the threads that may not call MPI,
-  /// and all of them after `close`.
+  /// Collective. `comm` counts ranks as `partition` counts holders. `file` serves the threads that may not call MPI.
   RemoteSource(Communicator comm, Transport transport, const Partition& partition, std::shared_ptr<const Store> store,
                std::shared_ptr<const BlockSource> file);
 
@@ -29,10 +28,10 @@ private:
   Partition partition_;
   std::size_t cell_bytes_;
   std::shared_ptr<const Store> store_;
-  std::shared_ptr<const BlockSource> file_;
+  std::shared_ptr<const BlockSource> file_;  ///< null if all threads may call MPI
+  std::shared_ptr<const BlockSource> after_close_;
   std::unique_ptr<RemoteMemory> memory_;
   FetchCosts costs_;
-  bool any_thread_may_call_;
   std::atomic<bool> closed_ = false;
 };
 

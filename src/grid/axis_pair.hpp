@@ -1,0 +1,57 @@
+#pragma once
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#include "grid/axis_locator.hpp"
+
+namespace gridcache::detail {
+
+/// Two even axes in the 128-bit registers that every processor has, so that one point needs half the instructions.
+/// It does the steps of `AxisLocator`. A single point is too little work to pay for run-time dispatch.
+class AxisPair {
+public:
+  static bool suits(const AxisLocator& axis) noexcept { return axis.even && axis.size < (std::int64_t{1} << 31); }
+
+  AxisPair() = default;
+  AxisPair(const AxisLocator& a, const AxisLocator& b)
+      : node_min_{a.node_min, b.node_min}, node_max_{a.node_max, b.node_max}, origin_{a.origin, b.origin}, inverse_step_{a.inverse_step, b.inverse_step} {}
+
+  /// The nearest nodes, unless a coordinate is not between the outer nodes.
+  [[gnu::always_inline]] bool find(const double& a, const double& b, std::int64_t& a_index, std::int64_t& b_index) const noexcept {
+    // Two loads: the caller has often just stored the coordinates one by one, and one wide load would stall on that.
+    Doubles point{a, *static_cast<const volatile double*>(&b)};
+#ifdef __SSE2__
+    const bool within = _mm_movemask_pd(_mm_and_pd(_mm_cmple_pd(node_min_, point), _mm_cmple_pd(point, node_max_))) == 3;
+#else
+    const auto each = (node_min_ <= point) & (point <= node_max_);
+    const bool within = (each[0] & each[1]) != 0;
+#endif
+    if (!within) [[unlikely]]
+      return false;
+    const auto nodes = __builtin_convertvector((point - origin_) * inverse_step_ + half_, Integers);
+    std::uint64_t both = 0;
+    std::memcpy(&both, &nodes, sizeof both);
+    const bool little = std::endian::native == std::endian::little;
+    (little ? a_index : b_index) = static_cast<std::uint32_t>(both);
+    (little ? b_index : a_index) = static_cast<std::int64_t>(both >> 32);
+    return true;
+  }
+
+private:
+  using Doubles [[gnu::vector_size(16)]] = double;
+  using Integers [[gnu::vector_size(8)]] = std::int32_t;
+
+  Doubles node_min_{};
+  Doubles node_max_{};
+  Doubles origin_{};
+  Doubles inverse_step_{};
+  Doubles half_{0.5, 0.5};  ///< as a literal, it would be rebuilt at each call
+};
+
+}  // namespace gridcache::detail
