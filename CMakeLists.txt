@@ -3,8 +3,8 @@ project(gridcache VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Distributed, NUMA-aware lookups in large netCDF grids")
 
 option(GRIDCACHE_WITH_MPI "Build the libraries that use MPI; off leaves the core" ON)
-option(GRIDCACHE_BUILD_COMMAND "Build the gridcache command" ${PROJECT_IS_TOP_LEVEL})
-option(GRIDCACHE_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(GRIDCACHE_BUILD_COMMAND "Build the gridcache command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDCACHE_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(GRIDCACHE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,14 +21,19 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off> -Wall -Wextra
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wpedantic;-Wshadow;-Wno-missing-field-initializers>" $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
 
+# GCC 12 reports overlaps in std::string's operator+ that cannot happen (GCC bug 105329).
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 include(cmake/Install.cmake)
 
+if(GRIDCACHE_BUILD_COMMAND OR GRIDCACHE_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
 if(GRIDCACHE_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(perf)
 endif()

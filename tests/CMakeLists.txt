@@ -1,0 +1,81 @@
+find_package(GTest REQUIRED)
+find_program(GRIDCACHE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH DOC "A Python that has netCDF4")
+option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which needs Open MPI and namespaces" ON)
+
+add_library(test_support STATIC support/files.cpp support/model.cpp)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_support
+  PUBLIC gridcache::core GTest::gmock gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
+
+file(GLOB core_tests CONFIGURE_DEPENDS core/*.cpp)
+add_executable(core_tests ${core_tests})
+target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
+
+file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*.cpp)
+add_executable(mpi_tests support/world.cpp ${mpi_tests})
+target_link_libraries(mpi_tests PRIVATE test_support gridcache::gridcache)
+
+# Each public header compiles alone.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/gridcache/*.hpp)
+add_library(headers_alone OBJECT)
+target_link_libraries(headers_alone PRIVATE gridcache::gridcache)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
+endforeach()
+
+set(launcher_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+# gridcache_test(NAME [ON ranks-or-hosts] [ENV NAME=VALUE...] [MPI_OPTIONS ...] RUN command...)
+function(gridcache_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "ON" "ENV;MPI_OPTIONS;RUN")
+  if(test_ON MATCHES ",")
+    if(NOT GRIDCACHE_TEST_HOSTS)
+      return()
+    endif()
+    set(launcher ${PROJECT_SOURCE_DIR}/scripts/mpirun-hosts ${test_ON} ${test_MPI_OPTIONS})
+  elseif(test_ON)
+    set(launcher ${MPIEXEC_EXECUTABLE} -n ${test_ON})
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} ${test_RUN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${launcher_environment};${test_ENV}")
+endfunction()
+
+set(core $<TARGET_FILE:core_tests>)
+set(mpi $<TARGET_FILE:mpi_tests>)
+set(grids ${mpi} --gtest_filter=-TwoDomains.*:Kernel*)
+set(matrix ${mpi} --gtest_filter=Matrix.*)
+set(ucx --mca osc sm,ucx -x UCX_TLS=tcp,self)
+
+gridcache_test(core RUN ${core})
+# hwloc is told of two domains, so that the copying paths run; the kernel refuses the second, which is tolerated.
+gridcache_test(core.two_pretended_domains ENV "HWLOC_SYNTHETIC=numa:2 pu:1" HWLOC_THISSYSTEM=1
+  RUN ${core} --gtest_filter=Property.EveryStorage*)
+foreach(ranks 1 2 3 2,1)
+  gridcache_test(grids.on_${ranks} ON ${ranks} RUN ${grids})
+endforeach()
+gridcache_test(grids.on_2,1.ucx ON 2,1 ENV TEST_WINDOWS=1 MPI_OPTIONS ${ucx} RUN ${grids})
+gridcache_test(grids.on_2,1.pt2pt ON 2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=2 MPI_OPTIONS --mca osc sm,pt2pt RUN ${grids})
+foreach(level 0 1 2)
+  gridcache_test(matrix.level_${level}.on_3 ON 3 ENV TEST_THREAD_LEVEL=${level} RUN ${matrix})
+  gridcache_test(matrix.level_${level}.on_2,1 ON 2,1 ENV TEST_THREAD_LEVEL=${level} RUN ${matrix})
+endforeach()
+foreach(level 0 1)
+  gridcache_test(matrix.level_${level}.on_2,1.pt2pt ON 2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=${level}
+    MPI_OPTIONS --mca osc sm,pt2pt RUN ${matrix})
+endforeach()
+gridcache_test(numa ON 1 RUN ${mpi} --gtest_filter=TwoDomains.*)
+set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two NUMA domains")
+
+set(quick ${CMAKE_CURRENT_BINARY_DIR}/quick-grids --quick)
+gridcache_test(perf.lookup ON 1 RUN $<TARGET_FILE:lookup_bench> ${quick})
+gridcache_test(perf.memory ON 2 RUN $<TARGET_FILE:memory_bench> ${quick})
+gridcache_test(perf.cluster ON 1,1 RUN $<TARGET_FILE:cluster_bench> ${quick})
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} programs/test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  gridcache_test(programs.${name} RUN ${GRIDCACHE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}
+    ENV TEST_BUILD=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} TEST_HOSTS=${GRIDCACHE_TEST_HOSTS})
+endforeach()

@@ -1,0 +1,172 @@
+// These run on any ranks, hosts and thread level, and expect what each combination should give.
+#include <thread>
+
+#include "comm/transfer_limit.hpp"
+#include "support/files.hpp"
+#include "support/model.hpp"
+#include "support/world.hpp"
+#include <gridcache/mpi.hpp>
+
+namespace gridcache::test {
+namespace {
+
+const Options kDistributed{.storage = Storage::distributed, .block = {8, 8}};
+
+bool works(Transport transport) {
+  if (transport == Transport::messages) return has_thread_multiple() || world_size() == 1;
+  return transport != Transport::rma || on_one_node() || has_windows();
+}
+
+/// Between TCP hosts a get waits for its target, so `auto` prefers messages.
+Transport meant_by(Transport transport) {
+  if (transport != Transport::automatic) return transport;
+  if (has_thread_multiple()) return Transport::messages;
+  return has_windows() ? Transport::rma : Transport::file;
+}
+
+void expect_whole_ramp(const Grid& grid) {
+  for (std::int64_t y = 0; y < grid.axes()[1].size; y += 3)
+    for (std::int64_t x = 0; x < grid.axes()[0].size; x += 5) {
+      const std::array point{static_cast<double>(x), static_cast<double>(y)};
+      ASSERT_EQ(grid.at(point), ramp_value(point[0], point[1]));
+    }
+}
+
+void expect_path(const Grid& grid, Storage storage, Transport transport, bool other_thread_looked_up) {
+  const bool crosses = storage == Storage::distributed && !on_one_node();
+  EXPECT_EQ(grid.placement().storage, storage);
+  EXPECT_EQ(grid.placement().transport, crosses ? std::optional{meant_by(transport)} : std::nullopt);
+  const bool by_mpi = crosses && meant_by(transport) != Transport::file;
+  const bool by_file = storage == Storage::on_demand || storage == Storage::direct || (crosses && !by_mpi) ||
+                       (by_mpi && other_thread_looked_up && !has_thread_multiple());
+  const Counters counters = mpi::counters(MPI_COMM_WORLD, grid);
+  EXPECT_EQ(counters.mpi_transfers > 0, by_mpi);
+  EXPECT_EQ(counters.file_loads > 0, by_file);
+}
+
+TEST(Matrix, EveryStorageAndTransportGivesTheSameBitsByItsOwnPath) {
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+    const Model model{seed};
+    const auto file = shared_file([&] { return model.write(); });
+    const std::uint64_t mine = seed + 10 * static_cast<std::uint64_t>(world_rank());
+    const auto expected = model.check(Grid::open(file, model.options()), mine);
+    for (const Storage storage : {Storage::replicated, Storage::distributed, Storage::on_demand, Storage::direct})
+      for (const Transport transport : {Transport::automatic, Transport::rma, Transport::messages, Transport::file}) {
+        SCOPED_TRACE(::testing::Message() << "seed " << seed << ", storage " << int(storage) << ", transport " << int(transport));
+        Options options = model.tuned(storage, seed);
+        options.transport = transport;
+        options.block.assign(options.block.size(), 3);
+        options.cache = 1024;
+        if (storage == Storage::distributed && !works(transport)) {
+          expect_error(ErrorKind::mpi, "transport", [&] { mpi::open(MPI_COMM_WORLD, file, options); });
+          continue;
+        }
+        Grid grid = mpi::open(MPI_COMM_WORLD, file, options);
+        EXPECT_TRUE(same_bits(model.check(grid, mine), expected));
+        expect_path(grid, storage, transport, false);
+        std::jthread{[&] { EXPECT_TRUE(same_bits(model.check(grid, mine), expected)); }}.join();
+        expect_path(grid, storage, transport, true);
+        grid.close();
+      }
+  }
+}
+
+TEST(Property, RandomGridsFromSeveralThreadsOfEveryRank) {
+  for (std::uint64_t seed = 2000; seed < 2028; ++seed) {
+    const Model model{seed};
+    Options options = model.tuned(seed % 4 == 0 ? Storage::replicated : Storage::distributed, seed);
+    if (has_windows()) options.transport = Transport::rma;
+    Grid grid = mpi::open(MPI_COMM_WORLD, shared_file([&] { return model.write(); }), options);
+    const auto check = [&](std::uint64_t thread) {
+      SCOPED_TRACE(seed);
+      model.check(grid, seed + 2 * static_cast<std::uint64_t>(world_rank()) + thread);
+    };
+    std::jthread other{check, 1};
+    check(0);
+    other.join();
+    grid.close();
+  }
+}
+
+TEST(Transfers, AreCutAtTheLimit) {
+  const auto file = shared_file([] { return ramp(40, 40); });
+  const std::size_t limit = std::exchange(detail::largest_transfer_bytes, 22);
+  for (const Transport transport : {Transport::rma, Transport::messages}) {
+    if (!works(transport)) continue;
+    Options options = kDistributed;
+    options.transport = transport;
+    Grid blocks = mpi::open(MPI_COMM_WORLD, file, options);
+    expect_whole_ramp(blocks);
+    blocks.close();
+
+    options.cache = 1;
+    options.threads = 1;
+    Grid cells = mpi::open(MPI_COMM_WORLD, file, options);
+    std::vector<double> points, values(1600);
+    for (int i = 0; i < 1600; ++i) points.insert(points.end(), {1.0 * (i % 5) * 8, 1.0 * (i % 40)});
+    cells.sample({points.data(), 80}, std::span{values.data(), 40});
+    for (std::size_t p = 0; p < 40; ++p) EXPECT_EQ(values[p], ramp_value(points[2 * p], points[2 * p + 1]));
+    cells.close();
+  }
+  detail::largest_transfer_bytes = limit;
+}
+
+TEST(Lifetime, ARankThatFinishesFirstKeepsServing) {
+  const auto file = shared_file([] { return ramp(64, 64); });
+  for (int slow = 0; slow < world_size(); ++slow) {
+    Grid grid = mpi::open(MPI_COMM_WORLD, file, kDistributed);
+    if (world_rank() == slow) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{30});
+      expect_whole_ramp(grid);
+    }
+    grid.close();
+  }
+}
+
+TEST(Lifetime, AGridThatOneRankDropsServesTheOthersUntilFinalize) {
+  std::optional grid{mpi::open(MPI_COMM_WORLD, shared_file([] { return ramp(64, 64); }), kDistributed)};
+  if (world_rank() == 0) grid.reset();
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (grid) expect_whole_ramp(*grid);
+}
+
+TEST(Layout, MoreRanksThanBlocks) {
+  Grid grid = mpi::open(MPI_COMM_WORLD, shared_file([] { return ramp(6, 4); }), kDistributed);
+  expect_whole_ramp(grid);
+  grid.close();
+}
+
+TEST(Layout, RanksDealtRoundRobinOverNodes) {
+  MPI_Comm mixed = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, world_rank() % 2, &mixed);
+  Grid grid = mpi::open(mixed, shared_file([] { return ramp(50, 70); }), kDistributed);
+  MPI_Comm_free(&mixed);
+  expect_whole_ramp(grid);
+  grid.close();
+}
+
+TEST(Failure, OnOneRankIsTheSameErrorOnAll) {
+  if (world_size() == 1) GTEST_SKIP() << "needs two ranks";
+  const auto file = shared_file([] { return ramp(8, 8); });
+  const bool odd = world_rank() == 1;
+  expect_error(ErrorKind::file, "on rank 1: nowhere.nc: No such file", [&] { mpi::open(MPI_COMM_WORLD, odd ? "nowhere.nc" : file); });
+  expect_error(ErrorKind::usage, "rank 0 sees a different file", [&] { mpi::open(MPI_COMM_WORLD, odd ? ramp(8, 9) : file); });
+  expect_error(ErrorKind::usage, "outside=clamp here, but outside=error on rank 0",
+               [&] { mpi::open(MPI_COMM_WORLD, file, {.outside = odd ? Outside::clamp : Outside::error}); });
+  EXPECT_EQ(mpi::open(MPI_COMM_WORLD, file, {.storage = odd ? Storage::direct : Storage::on_demand}).placement().storage, Storage::on_demand);
+}
+
+TEST(Catalog, IsReadByRankZeroAndFailsOnAll) {
+  const auto yaml = [](const std::string& more) {
+    return shared_file([&] { return write_text("defaults: {storage: distributed, block: [8, 8]}\ngrids:\n  a: " + ramp(30, 30).string() + "\n" + more, ".yaml"); });
+  };
+  Catalog catalog = mpi::load(MPI_COMM_WORLD, yaml(""));
+  if (world_rank() == world_size() - 1) expect_whole_ramp(catalog.grid("a"));
+  EXPECT_THAT(mpi::report(MPI_COMM_WORLD, catalog.grid("a")), ::testing::ContainsRegex("accesses +60"));
+  catalog.close();
+  expect_error(ErrorKind::file, "b.nc: No such file", [&] { mpi::load(MPI_COMM_WORLD, yaml("  b: b.nc")); });
+  expect_error(ErrorKind::option, ":4: unknown key 'fil'", [&] { mpi::load(MPI_COMM_WORLD, yaml("  b: {fil: b.nc}")); });
+}
+
+}  // namespace
+}  // namespace gridcache::test

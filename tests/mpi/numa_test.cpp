@@ -1,0 +1,65 @@
+// These need two NUMA domains: scripts/test --numa runs them under an emulated kernel that has two.
+#include <sys/syscall.h>
+
+#include <set>
+#include <thread>
+
+#include "grid/level.hpp"
+#include "numa/topology.hpp"
+#include "support/files.hpp"
+#include "support/world.hpp"
+#include <gridcache/mpi.hpp>
+
+namespace gridcache::test {
+namespace {
+
+namespace numa = detail::numa;
+
+class TwoDomains : public ::testing::Test {
+protected:
+  void SetUp() override {
+    if (numa::domain_count() != 2) GTEST_SKIP() << "this machine does not have two NUMA domains";
+    file_ = shared_file([] { return ramp(2048, 1024); });
+  }
+
+  std::filesystem::path file_;
+};
+
+int domain_by_kernel(const std::byte* address) {
+  (void)*static_cast<const volatile std::byte*>(address);  // maps a page that another rank filled
+  int domain = -1;
+  EXPECT_EQ(syscall(SYS_move_pages, 0, 1, &address, nullptr, &domain, 0), 0);
+  return domain;
+}
+
+TEST_F(TwoDomains, PagesLieOnTheirOwnersDomains) {
+  for (const Numa mode : {Numa::place, Numa::copy}) {
+    const Grid grid = mpi::open(MPI_COMM_WORLD, file_, {.numa = mode});
+    const detail::Pages& pages = grid.state().levels[0]->supply->store->pages;
+    // Each rank's share is split evenly over the domains that it is bound to.
+    const std::vector<int> domains = numa::process_domains();
+    ASSERT_EQ(domains.size() * static_cast<std::size_t>(world_size()), 2) << "run a rank on each domain, or one over both";
+    for (std::size_t n = 0; n < domains.size(); ++n) {
+      const std::size_t first = (static_cast<std::size_t>(world_rank()) + n) * pages.size() / 2;
+      for (std::size_t offset = first; offset < first + pages.size() / 2; offset += 1 << 16) ASSERT_EQ(domain_by_kernel(pages.data() + offset), domains[n]);
+    }
+    EXPECT_NE(domain_by_kernel(pages.data()), domain_by_kernel(pages.data() + pages.size() - 1));
+    EXPECT_EQ(grid.placement().domains, 2);
+  }
+}
+
+TEST_F(TwoDomains, CopyCountsTheBlocksOfTheOtherDomain) {
+  for (const Numa mode : {Numa::place, Numa::copy}) {
+    const Grid grid = mpi::open(MPI_COMM_WORLD, file_, {.numa = mode, .block = {128, 128}});
+    std::jthread{[&] {
+      ASSERT_TRUE(numa::bind_thread(numa::process_cpus().back()));
+      for (int y = 0; y < 1024; y += 64)
+        for (int x = 0; x < 2048; x += 64) ASSERT_EQ(grid.at({1.0 * x, 1.0 * y}), ramp_value(x, y));
+    }}.join();
+    EXPECT_EQ(grid.counters().numa_copies, mode == Numa::copy ? 64 : 0);
+    EXPECT_EQ(grid.counters().copied_bytes, mode == Numa::copy ? 4 << 20 : 0);
+  }
+}
+
+}  // namespace
+}  // namespace gridcache::test

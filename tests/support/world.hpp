@@ -1,0 +1,20 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <filesystem>
+#include <functional>
+
+namespace gridcache::test {
+
+int world_rank();
+int world_size();
+bool on_one_node();
+bool has_thread_multiple();
+/// Whether the test was launched with MPI options that give windows between its hosts.
+bool has_windows();
+
+/// Collective: rank 0 makes a file, and all get its path.
+std::filesystem::path shared_file(const std::function<std::filesystem::path()>& make);
+
+}  // namespace gridcache::test
