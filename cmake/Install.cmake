@@ -18,13 +18,28 @@ install(FILES cmake/gridcache-config.cmake ${PROJECT_BINARY_DIR}/gridcache-confi
   DESTINATION ${package_dir})
 
 # Paths are relative to the .pc file, so that the installation can be moved.
-function(gridcache_pkg_config name libs cflags)
+function(gridcache_pkg_config name version libs cflags)
   file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(cmake/package.pc.in ${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-gridcache_pkg_config(gridcache_core "-lgridcache_core" "")
+gridcache_pkg_config(gridcache_core ${PROJECT_VERSION} "-lgridcache_core" "")
 if(GRIDCACHE_WITH_MPI)
-  gridcache_pkg_config(gridcache "-lgridcache -lgridcache_core" "")
+  gridcache_pkg_config(gridcache ${PROJECT_VERSION} "-lgridcache -lgridcache_core" "")
 endif()
+
+# For ASAGI's clients, under ASAGI's names. They ask for its last version, 1.0, if for any.
+set(asagi_dir ${CMAKE_INSTALL_LIBDIR}/cmake/asagi)
+install(DIRECTORY src/asagi/include/ TYPE INCLUDE)
+install(TARGETS asagi_nompi)
+gridcache_pkg_config(asagi_nompi 1.0 "-lasagi_nompi" "-DASAGI_NOMPI")
+if(GRIDCACHE_WITH_MPI)
+  install(TARGETS asagi)
+  gridcache_pkg_config(asagi 1.0 "-lasagi" "")
+endif()
+configure_package_config_file(cmake/asagi-config.cmake.in asagi-config.cmake
+  INSTALL_DESTINATION ${asagi_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
+write_basic_package_version_file(asagi-config-version.cmake VERSION 1.0 COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/asagi-config.cmake ${PROJECT_BINARY_DIR}/asagi-config-version.cmake
+  DESTINATION ${asagi_dir})

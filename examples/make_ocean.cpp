@@ -18,8 +18,8 @@ void check(int status) {
 
 double elevation(double lon, double lat) {
   const auto bump = [](double distance, double width) { return std::exp(-distance * distance / (width * width)); };
-  return -4200 + 1800 * bump(lon + 30 - 12 * std::sin(lat / 18), 9) - 4000 * bump(lon - 143 - lat / 20, 2.5) * bump(lat - 25, 25) +
-         6500 * bump(std::hypot(lon + 155, lat - 20), 6);
+  return -4200 + 1800 * bump(lon + 30 - 12 * std::sin(lat / 18), 9) -
+         4000 * bump(lon - 143 - lat / 20, 2.5) * bump(lat - 25, 25) + 6500 * bump(std::hypot(lon + 155, lat - 20), 6);
 }
 
 }  // namespace
@@ -37,7 +37,8 @@ int main(int argc, char** argv) {
   check(nc_create(argv[1], NC_NETCDF4, &file));
   check(nc_def_dim(file, "lat", lats.size(), dimensions.data()));
   check(nc_def_dim(file, "lon", lons.size(), &dimensions[1]));
-  const auto put = [&](const char* name, const char* units, nc_type type, int rank, const int* along, const std::vector<double>& values) {
+  const auto put = [&](const char* name, const char* units, nc_type type, int rank, const int* along,
+                       const std::vector<double>& values) {
     int variable = 0;
     check(nc_def_var(file, name, type, rank, along, &variable));
     check(nc_put_att_text(file, variable, "units", std::strlen(units), units));

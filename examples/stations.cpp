@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
     std::vector<float> along_track(track.size() / 2);
     depth.sample(track, along_track);
 
-    std::printf("rank %d: %.1f m at 142.4 E, %.1f m at the end of its track\n", rank, depth.at({142.4, 38.0 - rank}), along_track.back());
+    std::printf("rank %d: %.1f m at 142.4 E, %.1f m at the end of its track\n", rank, depth.at({142.4, 38.0 - rank}),
+                along_track.back());
     std::fflush(stdout);
     const std::string report = gridcache::mpi::report(MPI_COMM_WORLD, depth);
     if (rank == 0) std::fputs(report.c_str(), stdout);

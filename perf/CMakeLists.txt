@@ -30,3 +30,14 @@ if(GRIDCACHE_WITH_PEERS AND GRIDCACHE_GA_LIBRARY AND GRIDCACHE_ARMCI_LIBRARY AND
   target_link_libraries(cluster_bench PRIVATE
     ${GRIDCACHE_GA_LIBRARY} ${GRIDCACHE_ARMCI_LIBRARY} ${GRIDCACHE_SCALAPACK_LIBRARY} lapack blas gfortran)
 endif()
+
+# The same two programs, linked once to us and once to ASAGI.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+foreach(program asagi_probe asagi_answers)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE asagi::asagi gridcache_uses_netCDF OpenMP::OpenMP_CXX)
+  if(GRIDCACHE_ASAGI_PREFIX)
+    add_executable(${program}_peer ${program}.cpp)
+    target_link_libraries(${program}_peer PRIVATE real_asagi OpenMP::OpenMP_CXX)
+  endif()
+endforeach()

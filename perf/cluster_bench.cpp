@@ -2,8 +2,8 @@
 // Under MPI_THREAD_MULTIPLE it measures `messages`; with PERF_SERIALIZED=1 and --mca osc sm,pt2pt, `rma` and the peer.
 #include <thread>
 
-#include "harness.hpp"
 #include <gridcache/mpi.hpp>
+#include "harness.hpp"
 
 #ifdef PERF_WITH_GLOBAL_ARRAYS
 #include <ga.h>
@@ -18,7 +18,8 @@ using gridcache::Transport;
 
 class Cluster {
 public:
-  Cluster(Bench& bench, int rank) : bench_{bench}, rank_{rank}, kind_{bench.scaled(kBathymetry)}, values_(bench.scaled(4'000'000)) {
+  Cluster(Bench& bench, int rank)
+      : bench_{bench}, rank_{rank}, kind_{bench.scaled(kBathymetry)}, values_(bench.scaled(4'000'000)) {
     if (rank == 0) provide(kind_, bench.folder());
     MPI_Barrier(MPI_COMM_WORLD);
     work_ = plan("random", 2, kind_.shape[0], values_.size(), rank, 2);
@@ -46,10 +47,12 @@ public:
     GA_Sync();
     std::vector<int> indices(work_.positions.size());
     std::vector<int*> subscripts(values_.size());
-    for (std::size_t i = 0; i < indices.size(); ++i) indices[i ^ 1] = static_cast<int>(std::lround((work_.positions[i] - kOrigin) / kSpacing));
+    for (std::size_t i = 0; i < indices.size(); ++i)
+      indices[i ^ 1] = static_cast<int>(std::lround((work_.positions[i] - kOrigin) / kSpacing));
     for (std::size_t i = 0; i < subscripts.size(); ++i) subscripts[i] = &indices[2 * i];
     const double figure = slowest_nanoseconds([&] {
-      for (std::size_t i = 0; i < values_.size(); i += kPointsPerCall) NGA_Gather(array, &values_[i], &subscripts[i], kPointsPerCall);
+      for (std::size_t i = 0; i < values_.size(); i += kPointsPerCall)
+        NGA_Gather(array, &values_[i], &subscripts[i], kPointsPerCall);
     });
     GA_Destroy(array);
     return figure;
@@ -81,11 +84,12 @@ public:
   double idle_percent() {
     Grid grid = open(Transport::messages);
     const auto cpu_seconds = [] { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; };
-    const double figure = bench_.medians(7, {[&] {
-      const double before = cpu_seconds();
-      const double seconds = seconds_of([] { std::this_thread::sleep_for(std::chrono::milliseconds{500}); });
-      return 100 * (cpu_seconds() - before) / seconds;
-    }})[0];
+    const double figure = bench_.medians(
+        7, {[&] {
+          const double before = cpu_seconds();
+          const double seconds = seconds_of([] { std::this_thread::sleep_for(std::chrono::milliseconds{500}); });
+          return 100 * (cpu_seconds() - before) / seconds;
+        }})[0];
     grid.close();
     return figure;
   }
@@ -93,7 +97,9 @@ public:
 private:
   Grid open(Transport transport) {
     return gridcache::mpi::open(MPI_COMM_WORLD, kind_.path(bench_.folder()),
-                                {.registration = gridcache::Registration::cell, .storage = gridcache::Storage::distributed, .transport = transport});
+                                {.registration = gridcache::Registration::cell,
+                                 .storage = gridcache::Storage::distributed,
+                                 .transport = transport});
   }
 
   double slowest_nanoseconds(const std::function<void()>& work) {
@@ -120,7 +126,8 @@ int run(int argc, char** argv, bool serialized) {
   // The peer needs other MPI options than `messages`, so its figure goes from one run to the next through a file.
   const std::string peer_file = bench.folder() + "/gather_ns";
   if (serialized) {
-    const auto figures = bench.medians(5, {[&] { return cluster.sample(Transport::rma); }, [&] { return cluster.gather(); }});
+    const auto figures =
+        bench.medians(5, {[&] { return cluster.sample(Transport::rma); }, [&] { return cluster.gather(); }});
     bench.row("two hosts, rma, sample 8192^2, random", "ns", figures[0], "NGA_Gather", figures[1], 2);
     if (rank == 0) std::ofstream{peer_file} << figures[1];
     return bench.exit_status();
@@ -128,8 +135,10 @@ int run(int argc, char** argv, bool serialized) {
   double gather = 0;
   if (!(std::ifstream{peer_file} >> gather)) gather = kNone;
   if (bench.wants("sample"))
-    bench.row("two hosts, messages, sample 8192^2, random", "ns", bench.medians(5, {[&] { return cluster.sample(Transport::messages); }})[0], "NGA_Gather", gather, 3);
-  if (bench.wants("miss")) bench.row("one miss while the owner computes, 9 in 10", "ms", cluster.miss_milliseconds(), "limit", 2, 1);
+    bench.row("two hosts, messages, sample 8192^2, random", "ns",
+              bench.medians(5, {[&] { return cluster.sample(Transport::messages); }})[0], "NGA_Gather", gather, 3);
+  if (bench.wants("miss"))
+    bench.row("one miss while the owner computes, 9 in 10", "ms", cluster.miss_milliseconds(), "limit", 2, 1);
   if (bench.wants("idle")) bench.row("idle service thread, of a core", "%", cluster.idle_percent(), "limit", 2, 1);
   return bench.exit_status();
 }
@@ -143,9 +152,9 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, serialized ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE, &provided);
 #ifdef PERF_WITH_GLOBAL_ARRAYS
   if (serialized) {
- GA_Initialize();
- MA_init(C_DBL, 1 << 20, 1 << 20);
-}
+    GA_Initialize();
+    MA_init(C_DBL, 1 << 20, 1 << 20);
+  }
 #endif
   const int status = perf::run(argc, argv, serialized);
 #ifdef PERF_WITH_GLOBAL_ARRAYS

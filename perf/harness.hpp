@@ -28,7 +28,8 @@ inline double seconds_of(const std::function<void()>& work) {
 
 inline double quantile(std::vector<double> figures, double fraction) {
   std::sort(figures.begin(), figures.end());
-  return figures[static_cast<std::size_t>(fraction * static_cast<double>(figures.size() - 1) + 0.5)];  // NOLINT(bugprone-incorrect-roundings)
+  return figures[static_cast<std::size_t>(fraction * static_cast<double>(figures.size() - 1) +
+                                          0.5)];  // NOLINT(bugprone-incorrect-roundings)
 }
 
 /// Something that can be measured once; empty if it is not available.
@@ -44,13 +45,17 @@ public:
     require(argc >= 2, "usage: PROGRAM GRID_FOLDER [--quick] [WORD]");
     folder_ = argv[1];
     for (int a = 2; a < argc; ++a) (argv[a] == std::string{"--quick"} ? void(quick_ = true) : void(word_ = argv[a]));
-    if (prints_) fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}\n", "work", "unit", "gridcache", "peer", "peer's", "ratio", "goal", "floor");
+    if (prints_)
+      fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}\n", "work", "unit", "gridcache", "peer", "peer's",
+                 "ratio", "goal", "floor");
   }
 
   [[nodiscard]] bool quick() const { return quick_; }
   [[nodiscard]] const std::string& folder() const { return folder_; }
   [[nodiscard]] bool wants(const std::string& name) const { return name.find(word_) != std::string::npos; }
-  [[nodiscard]] std::size_t scaled(std::size_t count) const { return quick_ ? std::min<std::size_t>(count, 4000) : count; }
+  [[nodiscard]] std::size_t scaled(std::size_t count) const {
+    return quick_ ? std::min<std::size_t>(count, 4000) : count;
+  }
 
   /// The kind itself, or a small one like it.
   [[nodiscard]] GridKind scaled(GridKind kind) const {
@@ -69,13 +74,16 @@ public:
   }
 
   /// Less is better, and the goal is the least ratio of the peer's figure to ours.
-  void row(const std::string& work, const char* unit, double ours, const std::string& peer, double theirs, double goal, double floor = kNone) {
-    const auto text = [](double figure) { return std::isnan(figure) ? "-" : fmt::format("{:.{}f}", figure, figure < 1 ? 3 : (figure < 100 ? 2 : 0)); };
+  void row(const std::string& work, const char* unit, double ours, const std::string& peer, double theirs, double goal,
+           double floor = kNone) {
+    const auto text = [](double figure) {
+      return std::isnan(figure) ? "-" : fmt::format("{:.{}f}", figure, figure < 1 ? 3 : (figure < 100 ? 2 : 0));
+    };
     const bool is_short = !quick_ && theirs / ours < goal;
     short_ += is_short ? 1 : 0;
     if (!prints_) return;
-    fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}{}\n", work, unit, text(ours), peer, text(theirs), text(theirs / ours),
-               text(goal), text(floor), is_short ? "  short" : "");
+    fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}{}\n", work, unit, text(ours), peer, text(theirs),
+               text(theirs / ours), text(goal), text(floor), is_short ? "  short" : "");
     std::fflush(stdout);
   }
 

@@ -3,9 +3,9 @@
 
 #include <thread>
 
+#include <gridcache/grid.hpp>
 #include "harness.hpp"
 #include "peer_asagi.hpp"
-#include <gridcache/grid.hpp>
 
 namespace perf {
 namespace {
@@ -15,16 +15,22 @@ using gridcache::Grid;
 constexpr std::size_t kPoints = 4'000'000;
 // As in ASAGI by default; the points reach 0.4 of a cell beyond the outer nodes.
 const gridcache::Options kNearest{.registration = gridcache::Registration::cell};
-const gridcache::Options kLinear{.interpolation = gridcache::Interpolation::linear, .registration = gridcache::Registration::cell};
+const gridcache::Options kLinear{.interpolation = gridcache::Interpolation::linear,
+                                 .registration = gridcache::Registration::cell};
 
 /// The floor: no bounds, no decoding and no counters.
-[[gnu::noinline]] void bare_nearest(const std::vector<float>& cells, std::size_t width, const std::vector<double>& points, std::vector<float>& values) {
-  const auto index = [](double x) { return static_cast<std::int64_t>(x * (1 / kSpacing) + (0.5 - kOrigin / kSpacing)); };
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = cells[index(points[2 * i + 1]) * width + index(points[2 * i])];
+[[gnu::noinline]] void bare_nearest(const std::vector<float>& cells, std::size_t width,
+                                    const std::vector<double>& points, std::vector<float>& values) {
+  const auto index = [](double x) {
+    return static_cast<std::int64_t>(x * (1 / kSpacing) + (0.5 - kOrigin / kSpacing));
+  };
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = cells[index(points[2 * i + 1]) * width + index(points[2 * i])];
 }
 
 /// Nanoseconds per point of `work`, which fills `values`; each run is checked.
-Trial checked(const Work& plan, std::vector<float>& values, std::size_t fields, std::size_t points, const std::function<void()>& work) {
+Trial checked(const Work& plan, std::vector<float>& values, std::size_t fields, std::size_t points,
+              const std::function<void()>& work) {
   return [&plan, &values, fields, points, work] {
     std::fill(values.begin(), values.end(), 0.0F);
     const double seconds = seconds_of(work);
@@ -55,19 +61,23 @@ void nearest(Bench& bench, const GridKind& kind, const std::vector<NearestCase>&
     const Trial ours = trial([&] {
       if (!c.one_by_one) return grid.sample(work.positions, values);
       float* value = values.data();
-      for (const double *point = points, *end = points + work.positions.size(); point != end; point += 2) *value++ = static_cast<float>(grid.at({point, 2}));
+      for (const double *point = points, *end = points + work.positions.size(); point != end; point += 2)
+        *value++ = static_cast<float>(grid.at({point, 2}));
     });
     const Trial theirs = asagi ? trial([&] { asagi->look_up(points, values.size(), 2, 1, values.data()); }) : nullptr;
-    const auto figures = bench.medians(9, {ours, theirs, trial([&] { bare_nearest(cells, kind.shape[0], work.positions, values); })});
+    const auto figures =
+        bench.medians(9, {ours, theirs, trial([&] { bare_nearest(cells, kind.shape[0], work.positions, values); })});
     bench.row(c.name, "ns", figures[0], "ASAGI", figures[1], c.goal, figures[2]);
   }
 }
 
-double scipy_nanoseconds(const Bench& bench, const std::string& path, const std::vector<double>& points, double expected_sum) {
+double scipy_nanoseconds(const Bench& bench, const std::string& path, const std::vector<double>& points,
+                         double expected_sum) {
   const std::string points_path = bench.folder() + "/points.raw";
   std::vector<double> indices(points.size());
   std::transform(points.begin(), points.end(), indices.begin(), [](double x) { return (x - kOrigin) / kSpacing; });
-  std::ofstream{points_path, std::ios::binary}.write(reinterpret_cast<const char*>(indices.data()), static_cast<std::streamsize>(indices.size() * sizeof(double)));
+  std::ofstream{points_path, std::ios::binary}.write(reinterpret_cast<const char*>(indices.data()),
+                                                     static_cast<std::streamsize>(indices.size() * sizeof(double)));
   const auto words = output_of({PERF_SOURCE_DIR "/peer_scipy.py", path, points_path});
   std::filesystem::remove(points_path);
   require(words.size() == 2 && std::abs(std::stod(words[1]) / expected_sum - 1) < 1e-6, "SciPy finds other values");
@@ -83,17 +93,21 @@ void linear(Bench& bench, const GridKind& kind, const std::string& name) {
   std::vector<float> values(count * kind.fields), corner_values(values.size());
   const Trial ours = timed(1e9 / static_cast<double>(count), [&] { grid.sample(work.positions, values); });
   const double figure = bench.medians(7, {ours})[0];
-  bench.row(name, "ns", figure, "SciPy", scipy_nanoseconds(bench, path, work.positions, sum_of_last_fields(values, kind.fields)), 4);
+  bench.row(name, "ns", figure, "SciPy",
+            scipy_nanoseconds(bench, path, work.positions, sum_of_last_fields(values, kind.fields)), 4);
   if (kind.dims != 3) return;
 
   // ASAGI has no interpolation, so its time is that of the eight lookups alone. Both walk the same mesh.
   const auto asagi = open_with_asagi(path, kind.fields);
   const Work stops = plan("mesh", 3, kind.shape[0], stencils), corners = plan("corners", 3, kind.shape[0], count);
-  const auto figures = bench.medians(
-      7, {timed(1e9 / static_cast<double>(stencils), [&] { grid.sample(stops.positions, {values.data(), stencils * kind.fields}); }),
-          !asagi ? nullptr : checked(corners, corner_values, kind.fields, stencils, [&] {
-            asagi->look_up(corners.positions.data(), count, 3, kind.fields, corner_values.data());
-          })});
+  const auto figures =
+      bench.medians(7, {timed(1e9 / static_cast<double>(stencils),
+                              [&] {
+                                grid.sample(stops.positions, {values.data(), stencils * kind.fields});
+                              }),
+                        !asagi ? nullptr : checked(corners, corner_values, kind.fields, stencils, [&] {
+                          asagi->look_up(corners.positions.data(), count, 3, kind.fields, corner_values.data());
+                        })});
   bench.row(name + ", 500,000 points", "ns", figures[0], "ASAGI", figures[1], 15);
 }
 
@@ -111,8 +125,11 @@ double read_whole(const GridKind& kind, const std::string& path) {
 void opening(Bench& bench, const GridKind& kind, const std::string& name) {
   if (!bench.wants(name)) return;
   const std::string path = provide(kind, bench.folder());
-  const Trial theirs = open_with_asagi(provide(bench.scaled(kSmall), bench.folder()), 1) ? timed(1, [&] { open_with_asagi(path, 1); }) : nullptr;
-  const auto figures = bench.medians(3, {timed(1, [&] { Grid::open(path, kNearest); }), theirs, [&] { return read_whole(kind, path); }});
+  const Trial theirs = open_with_asagi(provide(bench.scaled(kSmall), bench.folder()), 1)
+                           ? timed(1, [&] { open_with_asagi(path, 1); })
+                           : nullptr;
+  const auto figures =
+      bench.medians(3, {timed(1, [&] { Grid::open(path, kNearest); }), theirs, [&] { return read_whole(kind, path); }});
   bench.row(name, "s", figures[0], "ASAGI", figures[1], 20, figures[2]);
 }
 
@@ -120,17 +137,19 @@ void two_threads(Bench& bench, const GridKind& kind, const std::string& name, co
   if (!bench.wants(name)) return;
   const Grid grid = Grid::open(provide(kind, bench.folder()), options);
   const std::size_t count = bench.scaled(kPoints);
-  const std::array work{plan("mesh", kind.dims, kind.shape[0], count, 0, 2), plan("mesh", kind.dims, kind.shape[0], count, 1, 2)};
+  const std::array work{plan("mesh", kind.dims, kind.shape[0], count, 0, 2),
+                        plan("mesh", kind.dims, kind.shape[0], count, 1, 2)};
   std::array values{std::vector<float>(count * kind.fields), std::vector<float>(count * kind.fields)};
   constexpr int kRepeats = 4;
   const auto half = [&](std::size_t n) {
     for (int repeat = 0; repeat < kRepeats; ++repeat) grid.sample(work[n].positions, values[n]);
   };
   const double scale = 1e9 / static_cast<double>(count * 2 * kRepeats);
-  const auto figures = bench.medians(9, {timed(scale, [&] {
-                                           const std::jthread other{half, 1};
-                                           half(0);
-                                         }),
+  const auto figures = bench.medians(9, {timed(scale,
+                                               [&] {
+                                                 const std::jthread other{half, 1};
+                                                 half(0);
+                                               }),
                                          timed(scale, [&] { half(0), half(1); })});
   bench.row(name, "ns", figures[0], "one thread", figures[1], 1.8);
 }
@@ -142,7 +161,8 @@ void on_demand(Bench& bench, const GridKind& kind, const std::string& name) {
   options.storage = gridcache::Storage::on_demand;
   std::vector<float> values(bench.scaled(kPoints));
   const Work work = plan("mesh", 2, kind.shape[0], values.size());
-  const Trial ours = checked(work, values, 1, 1'000'000, [&] { Grid::open(path, options).sample(work.positions, values); });
+  const Trial ours =
+      checked(work, values, 1, 1'000'000, [&] { Grid::open(path, options).sample(work.positions, values); });
   const auto figures = bench.medians(9, {ours, [&] { return 1e3 * read_whole(kind, path); }});
   bench.row(name, "ms", figures[0], "nc_get_var", figures[1], 1 / 1.25);
 }
@@ -156,8 +176,11 @@ int main(int argc, char** argv) {
   Bench bench{argc, argv};
   const GridKind small = bench.scaled(kSmall), large = bench.scaled(kBathymetry), material = bench.scaled(kMaterial);
   nearest(bench, small,
-          {{"at, 512^2, mesh", "mesh", true, 5}, {"sample nearest, 512^2, mesh", "mesh", false, 10}, {"sample nearest, 512^2, random", "random", false, 8}});
-  nearest(bench, large, {{"sample nearest, 8192^2, mesh", "mesh", false, 6}, {"sample nearest, 8192^2, random", "random", false, 8}});
+          {{"at, 512^2, mesh", "mesh", true, 5},
+           {"sample nearest, 512^2, mesh", "mesh", false, 10},
+           {"sample nearest, 512^2, random", "random", false, 8}});
+  nearest(bench, large,
+          {{"sample nearest, 8192^2, mesh", "mesh", false, 6}, {"sample nearest, 8192^2, random", "random", false, 8}});
   linear(bench, large, "sample linear, 8192^2, mesh");
   linear(bench, material, "sample linear, 256^3 x 3, mesh");
   opening(bench, large, "open 256 MiB");

@@ -1,8 +1,8 @@
 // Memory that a grid adds, summed over all ranks (PSS), beside the data that it holds. Run it on any ranks and hosts.
 #include <malloc.h>
 
-#include "harness.hpp"
 #include <gridcache/mpi.hpp>
+#include "harness.hpp"
 
 namespace perf {
 namespace {
@@ -18,11 +18,14 @@ double job_megabytes() {
   return memory;
 }
 
-double data_megabytes(const GridKind& kind) { return static_cast<double>(kind.cells() * kind.fields * sizeof(float)) / (1 << 20); }
+double data_megabytes(const GridKind& kind) {
+  return static_cast<double>(kind.cells() * kind.fields * sizeof(float)) / (1 << 20);
+}
 
 void resident(Bench& bench, const GridKind& kind, int ranks) {
   const auto open_and_touch = [&] {
-    Grid grid = gridcache::mpi::open(MPI_COMM_WORLD, kind.path(bench.folder()), {.storage = Storage::distributed, .cache = 1});
+    Grid grid =
+        gridcache::mpi::open(MPI_COMM_WORLD, kind.path(bench.folder()), {.storage = Storage::distributed, .cache = 1});
     std::vector<float> values(kind.cells() * kind.fields);
     grid.read(grid.all_cells(), values);
     require(values == cells_of(kind), "WRONG VALUES");
@@ -36,7 +39,8 @@ void resident(Bench& bench, const GridKind& kind, int ranks) {
   // Across hosts each rank has a cache of one block.
   double caches = spread ? ranks * static_cast<double>(kind.fields * sizeof(float)) / (1 << 20) : 0;
   for (const std::int64_t edge : grid.placement().block) caches *= static_cast<double>(edge);
-  bench.row(fmt::format("memory less caches, {}, {} ranks{}", kind.name, ranks, spread ? " on hosts" : ""), "MiB", added - caches, "the data", data_megabytes(kind), 1 / 1.1);
+  bench.row(fmt::format("memory less caches, {}, {} ranks{}", kind.name, ranks, spread ? " on hosts" : ""), "MiB",
+            added - caches, "the data", data_megabytes(kind), 1 / 1.1);
   grid.close();
 }
 
@@ -47,13 +51,16 @@ void on_demand(Bench& bench, const GridKind& kind) {
   malloc_trim(0);
   std::ofstream{"/proc/self/clear_refs"} << "5";  // resets the peak
   const double before = megabytes("/proc/self/status", "VmRSS:");
-  const Grid grid = Grid::open(kind.path(bench.folder()), {.registration = gridcache::Registration::cell, .storage = Storage::on_demand,
-                                                           .cache = static_cast<std::uint64_t>(budget * (1 << 20)), .threads = 1});
+  const Grid grid = Grid::open(kind.path(bench.folder()), {.registration = gridcache::Registration::cell,
+                                                           .storage = Storage::on_demand,
+                                                           .cache = static_cast<std::uint64_t>(budget * (1 << 20)),
+                                                           .threads = 1});
   for (const Work& each : work) {
     grid.sample(each.positions, values);
     require(sum_of_last_fields(values, 1) == each.expected, "WRONG VALUES");
   }
-  bench.row(fmt::format("peak memory, on_demand, {} = 10 budgets", kind.name), "MiB", megabytes("/proc/self/status", "VmHWM:") - before, "budget + 64", budget + 64, 1);
+  bench.row(fmt::format("peak memory, on_demand, {} = 10 budgets", kind.name), "MiB",
+            megabytes("/proc/self/status", "VmHWM:") - before, "budget + 64", budget + 64, 1);
 }
 
 int run(int argc, char** argv) {

@@ -31,5 +31,7 @@ std::unique_ptr<perf::AsagiGrid> perf::open_with_asagi(const std::string& path, 
   return peer;
 }
 #else
-std::unique_ptr<perf::AsagiGrid> perf::open_with_asagi(const std::string& /*path*/, std::size_t /*fields*/) { return nullptr; }
+std::unique_ptr<perf::AsagiGrid> perf::open_with_asagi(const std::string& /*path*/, std::size_t /*fields*/) {
+  return nullptr;
+}
 #endif

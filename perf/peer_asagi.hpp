@@ -11,7 +11,8 @@ class AsagiGrid {
 public:
   virtual ~AsagiGrid() = default;
   /// One call for each point. A cell has `fields` floats.
-  virtual void look_up(const double* points, std::size_t count, std::size_t dims, std::size_t fields, float* values) = 0;
+  virtual void look_up(const double* points, std::size_t count, std::size_t dims, std::size_t fields,
+                       float* values) = 0;
 };
 
 /// Null if the benchmark was built without ASAGI.

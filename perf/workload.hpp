@@ -112,7 +112,8 @@ struct Work {
 
 /// On a grid of `edge` cells each way. Patterns: mesh (a Z-order walk of this part, as a partitioned mesh is visited),
 /// random, and corners (the 2^d reads of one linear interpolation at each mesh point).
-inline Work plan(const std::string& pattern, unsigned dims, std::size_t edge, std::size_t points, int part = 0, int parts = 1) {
+inline Work plan(const std::string& pattern, unsigned dims, std::size_t edge, std::size_t points, int part = 0,
+                 int parts = 1) {
   Work work;
   std::mt19937_64 random(part + 1);
   const std::uint64_t cells = dims == 3 ? edge * edge * edge : edge * edge;
@@ -124,7 +125,8 @@ inline Work plan(const std::string& pattern, unsigned dims, std::size_t edge, st
       Index i = base;
       for (unsigned d = 0; d < dims; ++d) {
         i[d] = std::min(i[d] + ((corner >> d) & 1), edge - 1);
-        work.positions.push_back(kOrigin + kSpacing * (static_cast<double>(i[d]) + static_cast<double>(random() % 80) / 100 - 0.4));
+        work.positions.push_back(
+            kOrigin + kSpacing * (static_cast<double>(i[d]) + static_cast<double>(random() % 80) / 100 - 0.4));
       }
       work.expected += truth(i) + (dims == 3 ? 2.0 : 0.0);
     }

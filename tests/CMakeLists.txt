@@ -39,7 +39,7 @@ function(gridcache_test name)
     set(launcher ${MPIEXEC_EXECUTABLE} -n ${test_ON})
   endif()
   add_test(NAME ${name} COMMAND ${launcher} ${test_RUN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${launcher_environment};${test_ENV}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 200 ENVIRONMENT "${launcher_environment};${test_ENV}")
 endfunction()
 
 set(core $<TARGET_FILE:core_tests>)
@@ -79,3 +79,7 @@ foreach(script IN LISTS scripts)
   gridcache_test(programs.${name} RUN ${GRIDCACHE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}
     ENV TEST_BUILD=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} TEST_HOSTS=${GRIDCACHE_TEST_HOSTS})
 endforeach()
+
+# The tests build these against an installation. Here they are only listed, for the linter.
+add_library(client_sources OBJECT EXCLUDE_FROM_ALL asagi/seissol.cpp asagi/behaviour.cpp asagi/client.c)
+target_link_libraries(client_sources PRIVATE asagi::asagi)

@@ -36,10 +36,10 @@ struct Placement {
   Storage storage = Storage::automatic;
   std::optional<Transport> transport{};  ///< empty if no block lives on another node
   Numa numa = Numa::place;
-  int domains = 1;  ///< NUMA domains that this node's store is spread over
-  std::vector<std::int64_t> block{};     ///< empty if the grid is read in place as one array
-  std::uint64_t store_bytes = 0;         ///< on this node
-  std::uint64_t cache_bytes = 0;         ///< this rank's budget
+  int domains = 1;                    ///< NUMA domains that this node's store is spread over
+  std::vector<std::int64_t> block{};  ///< empty if the grid is read in place as one array
+  std::uint64_t store_bytes = 0;      ///< on this node
+  std::uint64_t cache_bytes = 0;      ///< this rank's budget
   int threads = 1;
   double open_seconds = 0;
 };

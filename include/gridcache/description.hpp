@@ -11,12 +11,13 @@ namespace gridcache {
 /// One coordinate of a grid, as it was understood.
 struct Axis {
   std::string name{};
+  std::string dimension{};  ///< the file's name for it, which may be another
   std::string units{};
   std::int64_t size = 1;
   std::vector<double> nodes{};  ///< as the file spells them; empty where it has none, which means 0, 1, 2...
   double lower = 0;             ///< the bounds, with `lower < upper`; infinite on an axis of length 1
   double upper = 0;
-  double step = 0;  ///< the distance between nodes, or the smallest one; positive, and infinite at length 1
+  double step = 0;      ///< the distance between nodes, or the smallest one; positive, and infinite at length 1
   double rounding = 0;  ///< how far storing the nodes as float32 may have moved them
   bool even = true;
   bool descending = false;
@@ -36,7 +37,8 @@ struct Field {
   std::string name{};
   std::string units{};
   NumberType type = NumberType::float32;
-  std::size_t offset_bytes = 0;  ///< within the raw cell
+  bool unsigned_by_attribute = false;  ///< stored as signed, with `_Unsigned`
+  std::size_t offset_bytes = 0;        ///< within the raw cell
   double scale_factor = 1;
   double add_offset = 0;
   // These three are raw numbers, before scaling. long double holds every 64-bit integer.

@@ -12,7 +12,7 @@ enum class Interpolation { nearest, linear };
 enum class Outside { error, clamp, nan };
 enum class Missing { nan, error };
 enum class Registration { automatic, node, cell };
-enum class Storage { automatic, replicated, distributed, on_demand, direct };
+enum class Storage { automatic, replicated, distributed, on_demand, direct, loaded };
 enum class Transport { automatic, rma, messages, file };
 enum class Numa { place, copy, off };
 

@@ -101,12 +101,12 @@ void copy_strided(const std::byte* from, const Index& from_strides, std::byte* t
   });
 }
 
-void copy_part(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box, const IndexBox& part,
-                  std::size_t element_bytes) {
+void copy_part(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box,
+               const IndexBox& part, std::size_t element_bytes) {
   if (part.cells() == 0) return;
   copy_strided(from + from_box.offset_of(part.first) * element_bytes, strides_of(from_box.count, element_bytes),
-               to + to_box.offset_of(part.first) * element_bytes, strides_of(to_box.count, element_bytes),
-               part.count, element_bytes);
+               to + to_box.offset_of(part.first) * element_bytes, strides_of(to_box.count, element_bytes), part.count,
+               element_bytes);
 }
 
 }  // namespace gridcache::detail

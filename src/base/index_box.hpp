@@ -82,8 +82,8 @@ void copy_strided(const std::byte* from, const Index& from_strides, std::byte* t
                   const Index& count, std::size_t element_bytes);
 
 /// Copies `part`, which both dense arrays hold.
-void copy_part(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box, const IndexBox& part,
-               std::size_t element_bytes);
+void copy_part(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box,
+               const IndexBox& part, std::size_t element_bytes);
 
 /// Copies all that they have in common.
 inline void copy_overlap(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box,

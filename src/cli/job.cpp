@@ -5,15 +5,16 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <gridcache/mpi.hpp>
 #include "base/descriptor.hpp"
 #include "base/fail.hpp"
-#include <gridcache/mpi.hpp>
 
 namespace gridcache::cli {
 
 Job::Job() {
   // Alone, MPI_Init would take longer than most commands do.
-  constexpr std::array kLauncherVariables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "ALPS_APP_PE"};
+  constexpr std::array kLauncherVariables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID",
+                                          "ALPS_APP_PE"};
   if (std::ranges::none_of(kLauncherVariables, [](const char* name) { return std::getenv(name) != nullptr; })) return;
   int level = MPI_THREAD_SINGLE;
   detail::check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level), "start");

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "comm/communicator.hpp"
 #include <gridcache/grid.hpp>
+#include "comm/communicator.hpp"
 
 namespace gridcache::cli {
 

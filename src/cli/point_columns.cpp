@@ -23,7 +23,8 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 std::string stem(std::string_view name) {
   std::string bare = fold(name.substr(0, name.find_first_of("([")));
   const std::size_t cut = bare.find_last_of("_ /");
-  if (cut != std::string::npos && is_one_of(bare.substr(cut + 1), {"deg", "degrees", "dd", "m", "km", "s"})) bare.resize(cut);
+  if (cut != std::string::npos && is_one_of(bare.substr(cut + 1), {"deg", "degrees", "dd", "m", "km", "s"}))
+    bare.resize(cut);
   if (bare.ends_with('.')) bare.pop_back();
   return bare;
 }
@@ -33,7 +34,8 @@ bool is_latitude(std::string_view name) { return is_one_of(name, {"lat", "latitu
 bool holds_longitude(const Axis& axis) { return axis.longitude || is_longitude(stem(axis.name)); }
 bool holds_latitude(const Axis& axis) {
   const std::string units = fold(axis.units);
-  return is_latitude(stem(axis.name)) || (units.starts_with("degree") && (units.ends_with("north") || units.ends_with('n')));
+  return is_latitude(stem(axis.name)) ||
+         (units.starts_with("degree") && (units.ends_with("north") || units.ends_with('n')));
 }
 
 }  // namespace
@@ -44,8 +46,10 @@ int name_match(std::string_view column, const std::vector<Axis>& axes, std::size
   const std::string name = stem(column), own = stem(axis.name);
   const bool east = holds_longitude(axis), north = holds_latitude(axis);
   if (name == own || (east && is_longitude(name)) || (north && is_latitude(name))) return 2;
-  if (east || is_one_of(own, {"x", "easting"})) return is_longitude(name) || is_one_of(name, {"x", "easting", "east"}) ? 1 : 0;
-  if (north || is_one_of(own, {"y", "northing"})) return is_latitude(name) || is_one_of(name, {"y", "northing", "north"}) ? 1 : 0;
+  if (east || is_one_of(own, {"x", "easting"}))
+    return is_longitude(name) || is_one_of(name, {"x", "easting", "east"}) ? 1 : 0;
+  if (north || is_one_of(own, {"y", "northing"}))
+    return is_latitude(name) || is_one_of(name, {"y", "northing", "north"}) ? 1 : 0;
   return d == 2 && name == "z" ? 1 : 0;
 }
 
@@ -65,7 +69,8 @@ std::vector<std::size_t> match_columns(const std::vector<std::string>& names, co
       for (std::size_t column = 0; column < names.size(); ++column) {
         if (taken(column) || name_match(names[column], axes, d) != match) continue;
         if (columns[d] != kNone)
-          fail(ErrorKind::file, "{}: both '{}' and '{}' could be the coordinate '{}'; rename one", where, names[columns[d]], names[column], axes[d].name);
+          fail(ErrorKind::file, "{}: both '{}' and '{}' could be the coordinate '{}'; rename one", where,
+               names[columns[d]], names[column], axes[d].name);
         columns[d] = column;
       }
     }
@@ -75,15 +80,16 @@ std::vector<std::size_t> match_columns(const std::vector<std::string>& names, co
   for (std::size_t column = 0; column < numeric.size(); ++column)
     if (numeric[column] && !taken(column)) spare.push_back(column);
   if (spare.size() < unnamed)
-    fail(ErrorKind::file, "{}: the grid needs {} coordinates ({}), but the points have {}", where, axes.size(), axis_names(axes),
-         axes.size() - unnamed + spare.size());
+    fail(ErrorKind::file, "{}: the grid needs {} coordinates ({}), but the points have {}", where, axes.size(),
+         axis_names(axes), axes.size() - unnamed + spare.size());
   // Where some names match, position is a safe guide only if it leaves no choice, or agrees with those names.
   bool in_order = true;
   for (std::size_t d = 0; d < axes.size(); ++d) in_order &= columns[d] == kNone || columns[d] == d;
   for (std::size_t d = 0, next = 0; d < axes.size(); ++d) {
     if (columns[d] != kNone) continue;
     if (spare.size() > unnamed && !in_order)
-      fail(ErrorKind::file, "{}: no column is named '{}', and several could be; name the coordinates {}", where, axes[d].name, axis_names(axes));
+      fail(ErrorKind::file, "{}: no column is named '{}', and several could be; name the coordinates {}", where,
+           axes[d].name, axis_names(axes));
     columns[d] = spare[next++];
   }
   return columns;

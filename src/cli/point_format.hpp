@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/records.hpp"
 #include <gridcache/description.hpp>
+#include "cli/records.hpp"
 
 namespace gridcache::cli {
 
@@ -23,7 +23,8 @@ struct PointFormat {
 };
 
 /// Works out the format from the start of a file. Throws where it is ambiguous.
-PointFormat detect_format(std::string_view start, const std::string& source, const std::vector<Axis>& axes, Decimal decimal);
+PointFormat detect_format(std::string_view start, const std::string& source, const std::vector<Axis>& axes,
+                          Decimal decimal);
 
 /// Points, and what else their rows hold.
 struct PointRows {

@@ -34,7 +34,8 @@ std::size_t count_lines(std::string_view text, const Dialect& dialect) {
 std::vector<TextPiece> split_records(const TextPiece& whole, std::size_t count, const Dialect& dialect) {
   std::vector<TextPiece> pieces;
   for (TextPiece rest = whole; !rest.text.empty(); --count) {
-    const std::size_t end = count == 1 ? std::string_view::npos : record_end(rest.text, (rest.text.size() - 1) / count, dialect);
+    const std::size_t end =
+        count == 1 ? std::string_view::npos : record_end(rest.text, (rest.text.size() - 1) / count, dialect);
     pieces.push_back({rest.text.substr(0, end), rest.first_line});
     rest.text.remove_prefix(pieces.back().text.size());
     if (!rest.text.empty()) rest.first_line += count_lines(pieces.back().text, dialect);
@@ -43,7 +44,8 @@ std::vector<TextPiece> split_records(const TextPiece& whole, std::size_t count, 
 }
 
 PointStream::PointStream(const std::string& path)
-    : name_{path == "-" ? "standard input" : path}, file_{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)} {
+    : name_{path == "-" ? "standard input" : path},
+      file_{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)} {
   struct stat status {};
   if (!file_ || fstat(file_.get(), &status) != 0) fail(ErrorKind::file, "{}: {}", name_, system_message());
   file_bytes_ = static_cast<std::size_t>(status.st_size);
@@ -73,7 +75,9 @@ std::string_view PointStream::start() {
 }
 
 double PointStream::fraction_done() const {
-  return file_bytes_ == 0 ? -1 : static_cast<double>(bytes_read_ - buffer_.size() + handed_out_) / static_cast<double>(file_bytes_);
+  return file_bytes_ == 0
+             ? -1
+             : static_cast<double>(bytes_read_ - buffer_.size() + handed_out_) / static_cast<double>(file_bytes_);
 }
 
 TextPiece PointStream::next(const PointFormat& format, std::size_t bytes) {
@@ -89,7 +93,8 @@ TextPiece PointStream::next(const PointFormat& format, std::size_t bytes) {
     Record last;
     for (RecordCursor cursor{buffer_, line_, format.dialect}; cursor.next(last);) continue;
     fail(ErrorKind::file, "{}:{}: {} the limit of {} for a row", name_, last.line,
-         last.quote_is_open ? "a quote is not closed within" : "the line is longer than", format_bytes(kMaxRecordBytes));
+         last.quote_is_open ? "a quote is not closed within" : "the line is longer than",
+         format_bytes(kMaxRecordBytes));
   }
   const TextPiece piece{std::string_view{buffer_}.substr(0, end), line_};
   handed_out_ = piece.text.size();
@@ -97,7 +102,8 @@ TextPiece PointStream::next(const PointFormat& format, std::size_t bytes) {
   return piece;
 }
 
-void for_each_points(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal, const std::function<void(const PointRows&)>& visit) {
+void for_each_points(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
+                     const std::function<void(const PointRows&)>& visit) {
   const PointFormat format = detect_format(stream.start(), stream.name(), axes, decimal);
   PointRows rows;
   for (TextPiece piece; !(piece = stream.next(format, kMaxRecordBytes)).text.empty(); visit(rows))

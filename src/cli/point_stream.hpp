@@ -50,6 +50,7 @@ private:
 };
 
 /// Parses the whole stream on this thread, piece by piece.
-void for_each_points(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal, const std::function<void(const PointRows&)>& visit);
+void for_each_points(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
+                     const std::function<void(const PointRows&)>& visit);
 
 }  // namespace gridcache::cli

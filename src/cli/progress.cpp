@@ -8,7 +8,8 @@
 
 namespace gridcache::cli {
 
-Progress::Progress(std::string label, bool wanted) : label_{std::move(label)}, visible_{wanted && isatty(STDERR_FILENO) != 0} {}
+Progress::Progress(std::string label, bool wanted)
+    : label_{std::move(label)}, visible_{wanted && isatty(STDERR_FILENO) != 0} {}
 
 Progress::~Progress() {
   if (drawn_) std::fputs("\r\033[K", stderr);
@@ -21,7 +22,8 @@ void Progress::show(double fraction) {
   drawn_ = true;
   constexpr std::size_t kWidth = 30;
   const double done = std::clamp(fraction, 0.0, 1.0);
-  const std::string bar = fmt::format("[{:<{}}] {:3.0f}% ", std::string(static_cast<std::size_t>(done * kWidth), '#'), kWidth, 100 * done);
+  const std::string bar =
+      fmt::format("[{:<{}}] {:3.0f}% ", std::string(static_cast<std::size_t>(done * kWidth), '#'), kWidth, 100 * done);
   std::fputs(fmt::format("\r{} {}{:.0f} s\033[K", label_, fraction < 0 ? "" : bar, seconds).c_str(), stderr);
 }
 

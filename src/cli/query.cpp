@@ -104,17 +104,20 @@ private:
 class Workers {
 public:
   Workers(const Grid& grid, const PointFormat& format, bool with_status)
-      : dialect_{format.dialect}, answerers_(static_cast<std::size_t>(grid.placement().threads), {grid, format, with_status}) {}
+      : dialect_{format.dialect},
+        answerers_(static_cast<std::size_t>(grid.placement().threads), {grid, format, with_status}) {}
 
   [[nodiscard]] std::size_t count() const { return answerers_.size(); }
   [[nodiscard]] std::string header() const { return answerers_.front().header(); }
 
   /// The output, in order.
   std::vector<std::string_view> answer(const TextPiece& part) {
-    const auto pieces = split_records(part, std::clamp<std::size_t>(part.text.size() / kSmallestPieceBytes, 1, count()), dialect_);
+    const auto pieces =
+        split_records(part, std::clamp<std::size_t>(part.text.size() / kSmallestPieceBytes, 1, count()), dialect_);
     std::vector<std::future<void>> running;
     for (std::size_t n = 0; n < pieces.size(); ++n)
-      running.push_back(std::async(n == 0 ? std::launch::deferred : std::launch::async, [&, n] { answerers_[n].answer(pieces[n]); }));
+      running.push_back(
+          std::async(n == 0 ? std::launch::deferred : std::launch::async, [&, n] { answerers_[n].answer(pieces[n]); }));
     std::vector<std::string_view> outputs;
     for (std::size_t n = 0; n < pieces.size(); ++n) {
       running[n].get();
@@ -133,7 +136,8 @@ std::string rows_of(const std::vector<std::string>& points) {
   std::string text;
   for (const std::string& point : points) {
     const auto coordinates = split(point, ", ");
-    if (coordinates.empty() || !std::ranges::all_of(coordinates, [](const std::string& c) { return parse_number(c).has_value(); }))
+    if (coordinates.empty() ||
+        !std::ranges::all_of(coordinates, [](const std::string& c) { return parse_number(c).has_value(); }))
       throw UsageError{fmt::format("--at: '{}' is not a list of numbers such as 142.4,38.3", point)};
     text += fmt::format("{}\n", fmt::join(coordinates, ","));
   }
@@ -143,7 +147,8 @@ std::string rows_of(const std::vector<std::string>& points) {
 PointFormat format_of(const std::vector<std::string>& points, const std::vector<Axis>& axes) {
   for (const std::string& point : points)
     if (const std::size_t count = split(point, ", ").size(); count != axes.size())
-      throw UsageError{fmt::format("--at {}: the grid needs {} coordinates ({}), but the point has {}", point, axes.size(), axis_names(axes), count)};
+      throw UsageError{fmt::format("--at {}: the grid needs {} coordinates ({}), but the point has {}", point,
+                                   axes.size(), axis_names(axes), count)};
   PointFormat format{.source = "--at"};
   for (const Axis& axis : axes) {
     format.axis_columns.push_back(format.columns.size());
@@ -156,13 +161,15 @@ PointFormat format_of(const std::vector<std::string>& points, const std::vector<
 bool has_few_points(PointStream& stream, const LevelSpec& level) {
   constexpr std::uint64_t kBytesLoadedPerRead = 32 << 10, kLoadedAtOnce = 4 << 20;
   const auto points = static_cast<std::uint64_t>(std::ranges::count(stream.start(), '\n'));
-  return stream.ended() && open_grid_file(level.file, level.options)->description().bytes() > kLoadedAtOnce + points * kBytesLoadedPerRead;
+  return stream.ended() && open_grid_file(level.file, level.options)->description().bytes() >
+                               kLoadedAtOnce + points * kBytesLoadedPerRead;
 }
 
 }  // namespace
 
 void query(const Job& job, const SourceArguments& source, const QueryArguments& arguments) {
-  if (!arguments.at.empty() && !arguments.points.empty()) throw UsageError{"give either a file of points or --at, not both"};
+  if (!arguments.at.empty() && !arguments.points.empty())
+    throw UsageError{"give either a file of points or --at, not both"};
   if (arguments.at.empty() && arguments.points.empty() && isatty(STDIN_FILENO) != 0 && !job.uses_mpi())
     throw UsageError{"no points: name a file, pipe them in, or use --at X,Y"};
   const std::string given = rows_of(arguments.at);
@@ -175,11 +182,13 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
     else
       stream.emplace("--at", given);
     for (LevelSpec& level : spec.levels)  // rank 0's storage holds for all
-      if (level.options.storage == Storage::automatic && has_few_points(*stream, level)) level.options.storage = Storage::direct;
+      if (level.options.storage == Storage::automatic && has_few_points(*stream, level))
+        level.options.storage = Storage::direct;
     return std::string{stream->start()};
   });
   for (LevelSpec& level : spec.levels)
-    if (arguments.status && !source.gives("outside") && level.options.outside == Outside::error) level.options.outside = Outside::nan;
+    if (arguments.status && !source.gives("outside") && level.options.outside == Outside::error)
+      level.options.outside = Outside::nan;
   Grid grid = job.open(spec);
 
   PointFormat format = format_of(arguments.at, grid.axes());
@@ -201,7 +210,8 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
     std::vector<TextPiece> parts = split_records(round, ranks, format.dialect);
     parts.resize(ranks);
     std::vector<std::string> lines(ranks), texts(ranks);
-    for (std::size_t rank = 1; rank < ranks; ++rank) std::tie(lines[rank], texts[rank]) = std::pair{std::to_string(parts[rank].first_line), parts[rank].text};
+    for (std::size_t rank = 1; rank < ranks; ++rank)
+      std::tie(lines[rank], texts[rank]) = std::pair{std::to_string(parts[rank].first_line), parts[rank].text};
     const std::string line = job.scatter(std::move(lines)), text = job.scatter(std::move(texts));
     std::vector<std::string_view> outputs;
     job.together([&] { outputs = workers.answer(job.leads() ? parts.front() : TextPiece{text, std::stoul(line)}); });

@@ -35,7 +35,9 @@ bool RecordCursor::next(Record& record) {
   const char delimiter = dialect_.delimiter, newline = dialect_.newline;
   const bool by_blanks = delimiter == ' ';
   const auto line_end = [&](std::size_t from) { return std::min(rest_.find(newline, from), rest_.size()); };
-  const auto is_padding = [&](char c) { return c == ' ' || (c == '\t' && delimiter != '\t') || (c == '\r' && newline != '\r'); };
+  const auto is_padding = [&](char c) {
+    return c == ' ' || (c == '\t' && delimiter != '\t') || (c == '\r' && newline != '\r');
+  };
 
   std::size_t end = line_end(0);
   record.is_comment = comment_marker(trim(rest_.substr(0, end))) > 0;
@@ -43,7 +45,8 @@ bool RecordCursor::next(Record& record) {
     while (position < end && is_padding(rest_[position])) ++position;
     const std::size_t start = position;
     if (by_blanks && (start >= end || (rest_[start] == '#' && !record.fields.empty()))) break;
-    if (position < end && rest_[position] == '"' && !record.is_comment) end = line_end(position = skip_quoted(position, record));
+    if (position < end && rest_[position] == '"' && !record.is_comment)
+      end = line_end(position = skip_quoted(position, record));
     if (by_blanks)
       while (position < end && !is_padding(rest_[position])) ++position;
     else

@@ -30,7 +30,8 @@ struct Record {
 /// Cuts text into records. Quotes count only at the start of a field, and may enclose line ends.
 class RecordCursor {
 public:
-  RecordCursor(std::string_view text, std::size_t first_line, const Dialect& dialect) : rest_{text}, line_{first_line}, dialect_{dialect} {}
+  RecordCursor(std::string_view text, std::size_t first_line, const Dialect& dialect)
+      : rest_{text}, line_{first_line}, dialect_{dialect} {}
 
   /// False at the end of the text.
   bool next(Record& record);

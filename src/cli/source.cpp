@@ -25,9 +25,12 @@ GridSpec pick(const std::vector<GridSpec>& specs, const SourceArguments& source)
   std::vector<std::string> names(specs.size());
   std::ranges::transform(specs, names.begin(), &GridSpec::name);
   if (source.grid.empty() && specs.size() > 1)
-    throw UsageError{fmt::format("{} has several grids, so name one with --grid: {}", source.path, fmt::join(names, ", "))};
+    throw UsageError{
+        fmt::format("{} has several grids, so name one with --grid: {}", source.path, fmt::join(names, ", "))};
   const auto found = source.grid.empty() ? specs.begin() : std::ranges::find(specs, source.grid, &GridSpec::name);
-  if (found == specs.end()) throw CollectiveError{ErrorKind::variable, fmt::format("{}: no grid '{}'; {}", source.path, source.grid, suggest(source.grid, names))};
+  if (found == specs.end())
+    throw CollectiveError{ErrorKind::variable,
+                          fmt::format("{}: no grid '{}'; {}", source.path, source.grid, suggest(source.grid, names))};
   return *found;
 }
 

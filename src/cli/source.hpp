@@ -16,7 +16,9 @@ struct SourceArguments {
   std::optional<std::size_t> level;
   std::map<std::string, std::vector<std::string>> options;  ///< by name; each use of the flag adds a value
 
-  [[nodiscard]] bool gives(const std::string& option) const { return options.contains(option) && !options.at(option).empty(); }
+  [[nodiscard]] bool gives(const std::string& option) const {
+    return options.contains(option) && !options.at(option).empty();
+  }
 };
 
 /// Collective. The grid that the arguments name; the command line's options override the YAML file's.

@@ -88,7 +88,8 @@ Communicator Communicator::split(int color, int key) const {
 
 Communicator Communicator::node() const {
   MPI_Comm part = MPI_COMM_NULL;
-  check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part), "find the ranks of this node");
+  check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part),
+            "find the ranks of this node");
   return Communicator{part};
 }
 
@@ -115,7 +116,9 @@ std::string Communicator::broadcast(std::string text, int root) const {
 void Communicator::send(std::string_view text, int to) const {
   const std::uint64_t size = text.size();
   check_mpi(MPI_Send(&size, 1, MPI_UINT64_T, to, 0, comm_), "send");
-  for_each_piece(size, [&](std::size_t offset, int bytes) { check_mpi(MPI_Send(&text[offset], bytes, MPI_CHAR, to, 0, comm_), "send"); });
+  for_each_piece(size, [&](std::size_t offset, int bytes) {
+    check_mpi(MPI_Send(&text[offset], bytes, MPI_CHAR, to, 0, comm_), "send");
+  });
 }
 
 std::string Communicator::receive(int from) const {
@@ -128,13 +131,15 @@ std::string Communicator::receive(int from) const {
   return text;
 }
 
-void Communicator::allgather_bytes(std::span<const std::byte> mine, const std::function<void*(std::size_t)>& allocate) const {
+void Communicator::allgather_bytes(std::span<const std::byte> mine,
+                                   const std::function<void*(std::size_t)>& allocate) const {
   const auto bytes = static_cast<int>(mine.size());
   std::vector<int> counts(static_cast<std::size_t>(size_)), offsets(counts.size());
   check_mpi(MPI_Allgather(&bytes, 1, MPI_INT, counts.data(), 1, MPI_INT, comm_), "gather");
   std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
   void* all = allocate(static_cast<std::size_t>(offsets.back()) + static_cast<std::size_t>(counts.back()));
-  check_mpi(MPI_Allgatherv(mine.data(), bytes, MPI_BYTE, all, counts.data(), offsets.data(), MPI_BYTE, comm_), "gather");
+  check_mpi(MPI_Allgatherv(mine.data(), bytes, MPI_BYTE, all, counts.data(), offsets.data(), MPI_BYTE, comm_),
+            "gather");
 }
 
 void Communicator::together(const std::function<void()>& step) const {

@@ -27,14 +27,16 @@ class Flight {
 public:
   Flight(MPI_Comm comm, int tag) : comm_{comm}, tag_{tag} {}
 
-  void ask(int rank, std::int64_t offset_bytes, std::span<const std::uint32_t> indices, std::byte* reply, int reply_bytes) {
+  void ask(int rank, std::int64_t offset_bytes, std::span<const std::uint32_t> indices, std::byte* reply,
+           int reply_bytes) {
     if (messages_.size() == kRequestsInFlight) land();
     const Header header{offset_bytes, reply_bytes, tag_};
     std::vector<std::uint32_t>& message = messages_.emplace_back(kHeaderWords);
     std::memcpy(message.data(), &header, sizeof header);
     message.insert(message.end(), indices.begin(), indices.end());
     check_mpi(MPI_Irecv(reply, reply_bytes, MPI_BYTE, rank, tag_, comm_, &requests_.emplace_back()), "ask for cells");
-    check_mpi(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_UINT32_T, rank, kRequestTag, comm_, &requests_.emplace_back()),
+    check_mpi(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_UINT32_T, rank, kRequestTag, comm_,
+                        &requests_.emplace_back()),
               "ask for cells");
   }
 
@@ -62,7 +64,8 @@ public:
     Flight flight{comm_.get(), reader};
     for (const RemoteRun& run : runs)
       for_each_piece(static_cast<std::size_t>(run.count) * element_bytes_, [&](std::size_t offset, int bytes) {
-        flight.ask(run.rank, bytes_to(run.first) + static_cast<std::int64_t>(offset), {}, run.destination + offset, bytes);
+        flight.ask(run.rank, bytes_to(run.first) + static_cast<std::int64_t>(offset), {}, run.destination + offset,
+                   bytes);
       });
     flight.land();
   }
@@ -73,8 +76,8 @@ public:
     for (const RemoteList& list : lists)
       for (std::size_t done = 0; done < list.indices.size(); done += longest) {
         const std::size_t count = std::min(longest, list.indices.size() - done);
-        flight.ask(list.rank, bytes_to(list.first), list.indices.subspan(done, count), list.destination + done * element_bytes_,
-                   static_cast<int>(count * element_bytes_));
+        flight.ask(list.rank, bytes_to(list.first), list.indices.subspan(done, count),
+                   list.destination + done * element_bytes_, static_cast<int>(count * element_bytes_));
       }
     flight.land();
   }
@@ -89,12 +92,15 @@ public:
   }
 
 private:
-  [[nodiscard]] std::int64_t bytes_to(std::int64_t element) const { return element * static_cast<std::int64_t>(element_bytes_); }
+  [[nodiscard]] std::int64_t bytes_to(std::int64_t element) const {
+    return element * static_cast<std::int64_t>(element_bytes_);
+  }
 
   MPI_Request listen() override {
     request_.resize(kHeaderWords + kLongestList);
     MPI_Request receive = MPI_REQUEST_NULL;
-    check_mpi(MPI_Irecv(request_.data(), static_cast<int>(request_.size()), MPI_UINT32_T, MPI_ANY_SOURCE, kRequestTag, comm_.get(), &receive),
+    check_mpi(MPI_Irecv(request_.data(), static_cast<int>(request_.size()), MPI_UINT32_T, MPI_ANY_SOURCE, kRequestTag,
+                        comm_.get(), &receive),
               "listen for requests");
     return receive;
   }
@@ -115,7 +121,8 @@ private:
       __builtin_prefetch(start + indices[std::min(i + kAhead, indices.size() - 1)] * bytes);
       copy_element(packed + i * bytes, start + indices[i] * bytes, bytes);
     }
-    check_mpi(MPI_Isend(indices.empty() ? start : packed, header.reply_bytes, MPI_BYTE, status.MPI_SOURCE, header.reply_tag, comm_.get(), &reply.request),
+    check_mpi(MPI_Isend(indices.empty() ? start : packed, header.reply_bytes, MPI_BYTE, status.MPI_SOURCE,
+                        header.reply_tag, comm_.get(), &reply.request),
               "send a reply");
     return reply;
   }
@@ -128,7 +135,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<RemoteMemory> offer_messages(Communicator comm, std::span<const std::byte> mine, std::size_t element_bytes) {
+std::unique_ptr<RemoteMemory> offer_messages(Communicator comm, std::span<const std::byte> mine,
+                                             std::size_t element_bytes) {
   return std::make_unique<Messages>(std::move(comm), mine, element_bytes);
 }
 

@@ -41,7 +41,8 @@ public:
 std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byte> mine, std::size_t element_bytes);
 
 /// Collective: a service thread answers requests. Needs `MPI_THREAD_MULTIPLE`.
-std::unique_ptr<RemoteMemory> offer_messages(Communicator comm, std::span<const std::byte> mine, std::size_t element_bytes);
+std::unique_ptr<RemoteMemory> offer_messages(Communicator comm, std::span<const std::byte> mine,
+                                             std::size_t element_bytes);
 
 enum class WindowSupport {
   none,

@@ -77,7 +77,8 @@ bool ServiceThread::serve() {
   for (int failed = 0; failed < 2;) {
     int index = MPI_UNDEFINED, arrived = 0;
     MPI_Status status;
-    check_mpi(MPI_Testany(static_cast<int>(receives_.size()), receives_.data(), &index, &arrived, &status), "receive a request");
+    check_mpi(MPI_Testany(static_cast<int>(receives_.size()), receives_.data(), &index, &arrived, &status),
+              "receive a request");
     if (arrived == 0 || index == MPI_UNDEFINED) {
       ++failed;
       continue;
@@ -97,7 +98,8 @@ void ServiceThread::wait(std::span<MPI_Request> requests) {
   using namespace std::chrono_literals;
   for (Stopwatch since_work;;) {
     int done = 0;
-    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE), "wait for another rank");
+    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
+              "wait for another rank");
     if (done != 0) return;
     if (serve())
       since_work = {};

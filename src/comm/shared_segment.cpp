@@ -31,7 +31,8 @@ Pages allocate_shared(const Communicator& job, const Communicator& node, std::si
   }
   Pages pages;
   job.together([&] {
-    if (code != 0) fail(ErrorKind::memory, "cannot share {} through /dev/shm: {}", format_bytes(bytes), system_message(code));
+    if (code != 0)
+      fail(ErrorKind::memory, "cannot share {} through /dev/shm: {}", format_bytes(bytes), system_message(code));
     pages = Pages{bytes, std::move(object)};
   });
   return pages;

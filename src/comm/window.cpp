@@ -24,7 +24,8 @@ public:
     for (const RemoteRun& run : runs)
       for_each_piece(static_cast<std::size_t>(run.count * element_bytes_), [&](std::size_t offset, int bytes) {
         const auto start = static_cast<MPI_Aint>(run.first * element_bytes_ + static_cast<std::int64_t>(offset));
-        check_mpi(MPI_Get(run.destination + offset, bytes, MPI_BYTE, run.rank, start, bytes, MPI_BYTE, window_), "get a block");
+        check_mpi(MPI_Get(run.destination + offset, bytes, MPI_BYTE, run.rank, start, bytes, MPI_BYTE, window_),
+                  "get a block");
       });
     complete(runs);
   }
@@ -48,7 +49,8 @@ public:
 private:
   void start(const RemoteList& list) {
     // Longer descriptions no longer travel with the request.
-    const std::size_t longest = std::clamp<std::size_t>(largest_transfer_bytes / static_cast<std::size_t>(element_bytes_), 1, 1000);
+    const std::size_t longest =
+        std::clamp<std::size_t>(largest_transfer_bytes / static_cast<std::size_t>(element_bytes_), 1, 1000);
     std::vector<MPI_Aint> offsets;
     for (std::size_t done = 0; done < list.indices.size(); done += longest) {
       const auto indices = list.indices.subspan(done, std::min(longest, list.indices.size() - done));
@@ -66,9 +68,11 @@ private:
   }
 
   void complete(const auto& requests) {
-    int flushed = -1;
-    for (const auto& request : requests)
-      if (std::exchange(flushed, request.rank) != request.rank) check_mpi(MPI_Win_flush_local(request.rank, window_), "complete a get");
+    if (requests.empty()) return;
+    // Never owner by owner: Open MPI's pt2pt sends only that owner's gets, and then waits for the replies of all.
+    const int first = requests.front().rank;
+    const bool one_owner = std::ranges::all_of(requests, [&](const auto& request) { return request.rank == first; });
+    check_mpi(one_owner ? MPI_Win_flush_local(first, window_) : MPI_Win_flush_local_all(window_), "complete a get");
   }
 
   Communicator comm_;
@@ -80,7 +84,8 @@ private:
 
 std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byte> mine, std::size_t element_bytes) {
   MPI_Win window = MPI_WIN_NULL;
-  const int status = MPI_Win_create(mine.data(), static_cast<MPI_Aint>(mine.size()), 1, MPI_INFO_NULL, comm.get(), &window);
+  const int status =
+      MPI_Win_create(mine.data(), static_cast<MPI_Aint>(mine.size()), 1, MPI_INFO_NULL, comm.get(), &window);
   // Freeing is collective, so a window that only some ranks got has to stay.
   if (!comm.all(status == MPI_SUCCESS)) return nullptr;
   return std::make_unique<Window>(std::move(comm), window, element_bytes);

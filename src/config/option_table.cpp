@@ -7,9 +7,9 @@
 #include <cmath>
 #include <cstdlib>
 
+#include <gridcache/box.hpp>
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include <gridcache/box.hpp>
 
 namespace gridcache {
 namespace detail {
@@ -20,7 +20,9 @@ constexpr auto keywords(Interpolation) { return std::array{"nearest", "linear"};
 constexpr auto keywords(Outside) { return std::array{"error", "clamp", "nan"}; }
 constexpr auto keywords(Missing) { return std::array{"nan", "error"}; }
 constexpr auto keywords(Registration) { return std::array{"auto", "node", "cell"}; }
-constexpr auto keywords(Storage) { return std::array{"auto", "replicated", "distributed", "on_demand", "direct"}; }
+constexpr auto keywords(Storage) {
+  return std::array{"auto", "replicated", "distributed", "on_demand", "direct", "loaded"};
+}
 constexpr auto keywords(Transport) { return std::array{"auto", "rma", "messages", "file"}; }
 constexpr auto keywords(Numa) { return std::array{"place", "copy", "off"}; }
 constexpr auto keywords(bool) { return std::array{"false", "true", "off", "on", "no", "yes", "0", "1"}; }
@@ -98,7 +100,8 @@ constexpr std::array kTable{
     keyword_option<&Options::registration>("registration", false, "auto (default), node or cell"),
     keyword_option<&Options::missing>("missing", false, "for missing values: nan (default) or error"),
     keyword_option<&Options::decode>("decode", false, "true (default), or false for the file's raw numbers"),
-    keyword_option<&Options::storage>("storage", true, "auto (default), replicated, distributed, on_demand or direct"),
+    keyword_option<&Options::storage>("storage", true,
+                                      "auto (default), replicated, distributed, on_demand, direct or loaded"),
     keyword_option<&Options::transport>("transport", true, "auto (default), rma, messages or file"),
     OptionEntry{"cache", true, "cache size on each rank, such as 512MiB",
                 [](Options& o, const Items& items) { o.cache = parse_size(items); },

@@ -8,7 +8,8 @@ namespace gridcache::detail {
 
 using Limits = std::numeric_limits<double>;
 
-NodeTable::NodeTable(std::vector<double> nodes) : sign_{nodes.back() < nodes.front() ? -1.0 : 1.0}, nodes_{std::move(nodes)} {
+NodeTable::NodeTable(std::vector<double> nodes)
+    : sign_{nodes.back() < nodes.front() ? -1.0 : 1.0}, nodes_{std::move(nodes)} {
   for (double& node : nodes_) node *= sign_;
   for (std::size_t i = 1; i < nodes_.size(); ++i) inverse_steps_.push_back(1 / (nodes_[i] - nodes_[i - 1]));
   inverse_steps_.push_back(0);
@@ -16,7 +17,8 @@ NodeTable::NodeTable(std::vector<double> nodes) : sign_{nodes.back() < nodes.fro
   // A bucket no wider than the smallest step holds one node at most; if that takes too many, crowded ones are searched.
   lowest_ = nodes_.front();
   const double span = nodes_.back() - lowest_;
-  const double buckets = std::min(1.01 * span * std::ranges::max(inverse_steps_), 4096 + 4.0 * static_cast<double>(nodes_.size()));
+  const double buckets =
+      std::min(1.01 * span * std::ranges::max(inverse_steps_), 4096 + 4.0 * static_cast<double>(nodes_.size()));
   buckets_per_unit_ = buckets / span;
   first_in_bucket_.resize(bucket_of(nodes_.back()) + 2);
   std::size_t passed = 0;
@@ -28,7 +30,12 @@ NodeTable::NodeTable(std::vector<double> nodes) : sign_{nodes.back() < nodes.fro
 }
 
 AxisLocator::AxisLocator(const Axis& axis)
-    : size{axis.size}, even{axis.even}, lower_{axis.lower}, upper_{axis.upper}, longitude_{axis.longitude}, global_{axis.period > 0} {
+    : size{axis.size},
+      even{axis.even},
+      lower_{axis.lower},
+      upper_{axis.upper},
+      longitude_{axis.longitude},
+      global_{axis.period > 0} {
   if (size == 1) {
     node_min = plain_min = span_min = Limits::lowest();
     node_max = plain_max = span_max = Limits::max();

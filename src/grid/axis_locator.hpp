@@ -42,7 +42,8 @@ private:
     return static_cast<std::size_t>(static_cast<std::int64_t>((rising - lowest_) * buckets_per_unit_));
   }
   [[nodiscard]] std::size_t search(double rising, std::size_t node, std::size_t last) const noexcept {
-    for (std::size_t left = last - node + 1; left > 1; left -= left / 2) node += rising >= nodes_[node + left / 2] ? left / 2 : 0;
+    for (std::size_t left = last - node + 1; left > 1; left -= left / 2)
+      node += rising >= nodes_[node + left / 2] ? left / 2 : 0;
     return node;
   }
 

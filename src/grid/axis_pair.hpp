@@ -20,14 +20,19 @@ public:
 
   AxisPair() = default;
   AxisPair(const AxisLocator& a, const AxisLocator& b)
-      : node_min_{a.node_min, b.node_min}, node_max_{a.node_max, b.node_max}, origin_{a.origin, b.origin}, inverse_step_{a.inverse_step, b.inverse_step} {}
+      : node_min_{a.node_min, b.node_min},
+        node_max_{a.node_max, b.node_max},
+        origin_{a.origin, b.origin},
+        inverse_step_{a.inverse_step, b.inverse_step} {}
 
   /// The nearest nodes, unless a coordinate is not between the outer nodes.
-  [[gnu::always_inline]] bool find(const double& a, const double& b, std::int64_t& a_index, std::int64_t& b_index) const noexcept {
+  [[gnu::always_inline]] bool find(const double& a, const double& b, std::int64_t& a_index,
+                                   std::int64_t& b_index) const noexcept {
     // Two loads: the caller has often just stored the coordinates one by one, and one wide load would stall on that.
     Doubles point{a, *static_cast<const volatile double*>(&b)};
 #ifdef __SSE2__
-    const bool within = _mm_movemask_pd(_mm_and_pd(_mm_cmple_pd(node_min_, point), _mm_cmple_pd(point, node_max_))) == 3;
+    const bool within =
+        _mm_movemask_pd(_mm_and_pd(_mm_cmple_pd(node_min_, point), _mm_cmple_pd(point, node_max_))) == 3;
 #else
     const auto each = (node_min_ <= point) & (point <= node_max_);
     const bool within = (each[0] & each[1]) != 0;

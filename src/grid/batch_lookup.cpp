@@ -32,9 +32,15 @@ struct Chunk {
 template <class Value>
 class Batch {
 public:
-  Batch(const Level& level, std::span<const double> points, std::span<Value> values, std::span<Status> status, Missing missing)
-      : level_{level}, thread_{level.thread()}, points_{points.data()}, total_{points.size() / level.dimensions},
-        values_{values.data()}, status_{status}, missing_{missing} {
+  Batch(const Level& level, std::span<const double> points, std::span<Value> values, std::span<Status> status,
+        Missing missing)
+      : level_{level},
+        thread_{level.thread()},
+        points_{points.data()},
+        total_{points.size() / level.dimensions},
+        values_{values.data()},
+        status_{status},
+        missing_{missing} {
     for (std::size_t d = 0; d < level.dimensions; ++d) {
       blends_[d] = level.options.interpolation == Interpolation::linear && level.locators[d].size > 1;
       corners_ *= blends_[d] ? 2 : 1;
@@ -109,7 +115,8 @@ private:
         if (corners_ > 1) locate_indices(chunk, lower, steps);  // for the weights
         for (std::size_t c = 0; c < corners_; ++c)
           for (std::size_t i = 0; i < chunk.padded; ++i)
-            chunk.offsets[c * chunk.padded + i] = static_cast<std::int64_t>((c * chunk.padded + std::min(i, chunk.count - 1)) * level_.cell_bytes);
+            chunk.offsets[c * chunk.padded + i] =
+                static_cast<std::int64_t>((c * chunk.padded + std::min(i, chunk.count - 1)) * level_.cell_bytes);
         finish(chunk, reinterpret_cast<std::uintptr_t>(&cells[n * chunk_cells * level_.cell_bytes]));
       }
       put_aside.clear();
@@ -126,7 +133,8 @@ private:
     chunk.first = first;
     chunk.count = std::min(chunk_points_, total_ - first);
     chunk.padded = kernels::pad(chunk.count);
-    chunk.any_outside = kernels::split(point(first), chunk.count, level_.locators.data(), level_.dimensions, chunk.columns.data(), chunk.outside.data());
+    chunk.any_outside = kernels::split(point(first), chunk.count, level_.locators.data(), level_.dimensions,
+                                       chunk.columns.data(), chunk.outside.data());
     if (!chunk.any_outside || level_.options.outside == Outside::nan) return;
     for (std::size_t i = 0; i < chunk.count; ++i)
       if (chunk.outside[i]) level_.clamps(point(first + i), thread_);
@@ -141,7 +149,8 @@ private:
   }
 
   void locate_indices(Chunk& chunk, Indices& lower, Indices& steps) {
-    for (std::size_t d = 0; d < level_.dimensions; ++d) locate(chunk, d, 1, false, &lower[d * chunk.padded], &steps[d * chunk.padded]);
+    for (std::size_t d = 0; d < level_.dimensions; ++d)
+      locate(chunk, d, 1, false, &lower[d * chunk.padded], &steps[d * chunk.padded]);
   }
 
   void locate(Chunk& chunk, std::size_t d, std::int64_t stride, bool add, std::int64_t* offsets, std::int64_t* steps) {
@@ -160,12 +169,13 @@ private:
 
   /// Sets the offsets to the cells' addresses, or to that of `kNoCell` for those that go on the list.
   template <std::size_t Dims, bool Linear>
-  [[gnu::noinline]] void find_cells(Chunk& chunk, const Indices& lower, const Indices& steps, MissList& misses, std::size_t chunks_before) {
+  [[gnu::noinline]] void find_cells(Chunk& chunk, const Indices& lower, const Indices& steps, MissList& misses,
+                                    std::size_t chunks_before) {
     constexpr std::size_t kMostCorners = Linear ? std::size_t{1} << kMostDimensions<Dims> : 1;
     const std::size_t corners = Linear ? corners_ : 1, padded = chunk.padded, count = chunk.count;
     const BlockLayout layout = level_.supply->layout;  // a copy, which the stores below cannot alias
     const ThreadBlocks& blocks = *thread_.blocks;
-    const auto place = [&](std::size_t i, Stencil<kMostCorners>& stencil) __attribute__((always_inline)) {
+    const auto place = [&](std::size_t i, Stencil<kMostCorners> & stencil) __attribute__((always_inline)) {
 #pragma GCC unroll 4
       for (std::size_t d = 0; d < (Dims > 0 ? Dims : level_.dimensions); ++d) {
         const std::int64_t index = lower[d * padded + i];
@@ -185,7 +195,8 @@ private:
       for (std::size_t c = 0; c < (Dims > 0 ? kMostCorners : corners); ++c) {
         const std::uintptr_t cell = blocks.glance(stencil.place(c));
         chunk.offsets[c * padded + i] = static_cast<std::int64_t>(cell);
-        __builtin_prefetch(reinterpret_cast<const void*>(std::max(cell, reinterpret_cast<std::uintptr_t>(kNoCell.data()))), 0, 2);
+        __builtin_prefetch(
+            reinterpret_cast<const void*>(std::max(cell, reinterpret_cast<std::uintptr_t>(kNoCell.data()))), 0, 2);
         all &= cell != 0;
       }
       unsure[unsure_count] = static_cast<std::uint16_t>(i);
@@ -201,7 +212,8 @@ private:
       if (!(skips_outside && chunk.outside[i]) && !stencil.find(blocks, cells.data()))
         stencil.list_misses(thread_, cells.data(), misses, point * corners + i, padded, point + i);
       for (std::size_t c = 0; c < corners; ++c)
-        chunk.offsets[c * padded + i] = reinterpret_cast<std::intptr_t>(cells[c] != nullptr ? cells[c] : kNoCell.data());
+        chunk.offsets[c * padded + i] =
+            reinterpret_cast<std::intptr_t>(cells[c] != nullptr ? cells[c] : kNoCell.data());
     }
     for (std::size_t c = 0; c < corners; ++c)
       std::fill_n(chunk.offsets.begin() + c * padded + count, padded - count, chunk.offsets[c * padded + count - 1]);
@@ -211,8 +223,11 @@ private:
   /// The cells of a chunk in the array, of two neighbours along x only the first.
   kernels::Upcoming list_upcoming(const Chunk& chunk, std::array<std::int64_t, kChunkCells / 2>& rows) const {
     const std::size_t bytes = level_.cell_bytes;
-    if (!blends_[0]) return {{chunk.offsets.data(), chunk.padded * corners_}, std::has_single_bit(bytes) && bytes <= 64 ? 0 : bytes - 1};
-    for (std::size_t c = 0; c < corners_; c += 2) std::copy_n(&chunk.offsets[c * chunk.padded], chunk.padded, &rows[c / 2 * chunk.padded]);
+    if (!blends_[0])
+      return {{chunk.offsets.data(), chunk.padded * corners_},
+              std::has_single_bit(bytes) && bytes <= 64 ? 0 : bytes - 1};
+    for (std::size_t c = 0; c < corners_; c += 2)
+      std::copy_n(&chunk.offsets[c * chunk.padded], chunk.padded, &rows[c / 2 * chunk.padded]);
     return {{rows.data(), chunk.padded * corners_ / 2}, 2 * bytes - 1};
   }
 
@@ -220,7 +235,8 @@ private:
     const std::size_t fields = level_.field_count;
     if constexpr (std::is_same_v<Value, float>)
       if (corners_ == 1 && level_.plain_floats)
-        return kernels::copy_floats(level_.first_codec, base, chunk.offsets.data(), chunk.count, fields, values, upcoming);
+        return kernels::copy_floats(level_.first_codec, base, chunk.offsets.data(), chunk.count, fields, values,
+                                    upcoming);
     alignas(kernels::kAlignment) std::array<double, kChunkCells> decoded;
     bool any_missing = false;
     std::span rest = upcoming.offsets;
@@ -263,7 +279,8 @@ private:
         bump(thread_.counters.missing);
         level_.fail_missing(point(chunk.first + i));
       }
-      if (!status_.empty()) status_[chunk.first + i] = outside ? Status::outside : (missing ? Status::missing : Status::ok);
+      if (!status_.empty())
+        status_[chunk.first + i] = outside ? Status::outside : (missing ? Status::missing : Status::ok);
     }
     bump(thread_.counters.outside, outside_count);
     bump(thread_.counters.missing, missing_count);
@@ -289,8 +306,8 @@ private:
 }  // namespace
 
 template <class Value>
-void look_up_batch(const Level& level, std::span<const double> points, std::span<Value> values, std::span<Status> status,
-                   Missing missing) {
+void look_up_batch(const Level& level, std::span<const double> points, std::span<Value> values,
+                   std::span<Status> status, Missing missing) {
   Batch<Value>{level, points, values, status, missing}.run();
 }
 

@@ -21,7 +21,8 @@ bool BlockCache::secure_room() {
   if (slabs_.empty() || slab_used_bytes_ == slabs_.back().size()) {
     // Slabs grow fast, to get huge pages early; their first touch by this thread puts them on its domain.
     const auto in_largest = static_cast<std::int64_t>((std::size_t{32} << 20) / budget_.block_bytes);
-    const std::int64_t count = std::min({8 * std::ssize(frames_), in_largest, budget_.most_for_each - std::ssize(frames_)});
+    const std::int64_t count =
+        std::min({8 * std::ssize(frames_), in_largest, budget_.most_for_each - std::ssize(frames_)});
     slabs_.emplace_back(static_cast<std::size_t>(std::max<std::int64_t>(count, 1)) * budget_.block_bytes);
     slab_used_bytes_ = slab_committed_bytes_ = 0;
   }

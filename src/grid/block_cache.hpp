@@ -6,10 +6,10 @@
 #include <random>
 #include <vector>
 
+#include <gridcache/counters.hpp>
 #include "grid/block_map.hpp"
 #include "grid/sibling_directory.hpp"
 #include "numa/pages.hpp"
-#include <gridcache/counters.hpp>
 
 namespace gridcache::detail {
 

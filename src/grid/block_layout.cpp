@@ -11,8 +11,12 @@ BlockLayout::BlockLayout(const Index& shape, const Index& edges) : cells_{.count
   const Index cell_strides = strides_of(shape, 1);
   for (std::size_t d = 0; d < kMaxDimensions; ++d) {
     const std::int64_t last_first = (blocks_.count[d] - 1) * edges_[d];
-    dimensions_[d] = {~std::uint64_t{0} / static_cast<std::uint64_t>(edges_[d]), edges_[d], last_first,
-                      shape[d] - last_first, block_strides[d], cell_strides[d]};
+    dimensions_[d] = {~std::uint64_t{0} / static_cast<std::uint64_t>(edges_[d]),
+                      edges_[d],
+                      last_first,
+                      shape[d] - last_first,
+                      block_strides[d],
+                      cell_strides[d]};
   }
 }
 

@@ -43,7 +43,8 @@ public:
   /// Adds dimension `d` to a place that covers the dimensions below it.
   [[nodiscard]] CellPlace extend(const CellPlace& place, std::size_t d, std::int64_t index) const noexcept {
     const Dimension& dimension = dimensions_[d];
-    const auto block = static_cast<std::int64_t>(static_cast<__uint128_t>(static_cast<std::uint64_t>(index + 1)) * dimension.reciprocal >> 64);
+    const auto block = static_cast<std::int64_t>(
+        static_cast<__uint128_t>(static_cast<std::uint64_t>(index + 1)) * dimension.reciprocal >> 64);
     const std::int64_t first = block * dimension.edge;
     const std::int64_t extent = first == dimension.last_first ? dimension.last_extent : dimension.edge;
     return {place.block + block * dimension.block_stride, place.block_position * extent + first * dimension.cell_stride,

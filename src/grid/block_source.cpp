@@ -67,10 +67,12 @@ private:
 
 class StoreSource final : public BlockSource {
 public:
-  StoreSource(std::shared_ptr<const Store> store, const BlockLayout& layout) : store_{std::move(store)}, layout_{layout} {}
+  StoreSource(std::shared_ptr<const Store> store, const BlockLayout& layout)
+      : store_{std::move(store)}, layout_{layout} {}
 
   [[nodiscard]] FetchCosts costs() const override {
-    return {.cell = 100, .block = 0.1 * static_cast<double>(product(layout_.edges())) * static_cast<double>(store_->cell_bytes)};
+    return {.cell = 100,
+            .block = 0.1 * static_cast<double>(product(layout_.edges())) * static_cast<double>(store_->cell_bytes)};
   }
 
   void fetch(std::span<const WantedBlock> blocks, Counters& counters) const override {
@@ -104,7 +106,9 @@ public:
 
   [[nodiscard]] FetchCosts costs() const override { return {.block = 1}; }
   void fetch(std::span<const WantedBlock> /*blocks*/, Counters& /*counters*/) const override { throw Error{cause_}; }
-  void fetch(std::span<const WantedCells> /*groups*/, std::byte* /*buffer*/, Counters& /*counters*/) const override { throw Error{cause_}; }
+  void fetch(std::span<const WantedCells> /*groups*/, std::byte* /*buffer*/, Counters& /*counters*/) const override {
+    throw Error{cause_};
+  }
 
 private:
   Error cause_;
@@ -112,9 +116,12 @@ private:
 
 }  // namespace
 
-std::shared_ptr<const BlockSource> make_refusing_source(Error cause) { return std::make_shared<RefusingSource>(std::move(cause)); }
+std::shared_ptr<const BlockSource> make_refusing_source(Error cause) {
+  return std::make_shared<RefusingSource>(std::move(cause));
+}
 
-std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader, const BlockLayout& layout) {
+std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,
+                                                    const BlockLayout& layout) {
   return std::make_shared<FileSource>(std::move(reader), layout);
 }
 

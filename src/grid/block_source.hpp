@@ -5,11 +5,11 @@
 #include <memory>
 #include <span>
 
+#include <gridcache/counters.hpp>
+#include <gridcache/error.hpp>
 #include "grid/block_layout.hpp"
 #include "grid/store.hpp"
 #include "io/cell_reader.hpp"
-#include <gridcache/counters.hpp>
-#include <gridcache/error.hpp>
 
 namespace gridcache::detail {
 
@@ -52,15 +52,18 @@ public:
   virtual void fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const = 0;
 };
 
-std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader, const BlockLayout& layout);
+std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,
+                                                    const BlockLayout& layout);
 /// Throws `cause` at any fetch.
 std::shared_ptr<const BlockSource> make_refusing_source(Error cause);
 /// Copies from the parts of the store on other NUMA domains.
 std::shared_ptr<const BlockSource> make_store_source(std::shared_ptr<const Store> store, const BlockLayout& layout);
 
 /// Copies the wanted cells out of their block.
-inline void pick_cells(const std::byte* block, std::span<const WantedCell> cells, std::byte* buffer, std::size_t cell_bytes) {
-  for (const WantedCell& cell : cells) copy_element(buffer + cell.slot * cell_bytes, block + cell.offset * cell_bytes, cell_bytes);
+inline void pick_cells(const std::byte* block, std::span<const WantedCell> cells, std::byte* buffer,
+                       std::size_t cell_bytes) {
+  for (const WantedCell& cell : cells)
+    copy_element(buffer + cell.slot * cell_bytes, block + cell.offset * cell_bytes, cell_bytes);
 }
 
 }  // namespace gridcache::detail

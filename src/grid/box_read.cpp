@@ -15,7 +15,8 @@ public:
     for (std::size_t i = 0; i < kRun; ++i) offsets_[i] = static_cast<std::int64_t>(i * level.cell_bytes);
   }
 
-  void decode(const std::byte* cells, const IndexBox& cells_box, const IndexBox& part, Value* output, const IndexBox& output_box) {
+  void decode(const std::byte* cells, const IndexBox& cells_box, const IndexBox& part, Value* output,
+              const IndexBox& output_box) {
     const std::size_t fields = level_.field_count;
     const auto tile_cells = static_cast<std::int64_t>(kTileBytes / std::max(level_.cell_bytes, fields * sizeof(Value)));
     for_each_tile({.count = part.count}, slab_edges(kOnes, part.count, tile_cells), [&](IndexBox tile) {
@@ -23,10 +24,12 @@ public:
       const auto count = static_cast<std::size_t>(tile.cells());
       raw_.resize(kernels::pad(count) * level_.cell_bytes);
       copy_overlap(cells, cells_box, raw_.data(), tile, level_.cell_bytes);
-      if (output_box.holds_in_one_run(tile)) return decode_tile(tile, output + output_box.offset_of(tile.first) * fields);
+      if (output_box.holds_in_one_run(tile))
+        return decode_tile(tile, output + output_box.offset_of(tile.first) * fields);
       values_.resize(count * fields);
       decode_tile(tile, values_.data());
-      copy_overlap(reinterpret_cast<const std::byte*>(values_.data()), tile, reinterpret_cast<std::byte*>(output), output_box, fields * sizeof(Value));
+      copy_overlap(reinterpret_cast<const std::byte*>(values_.data()), tile, reinterpret_cast<std::byte*>(output),
+                   output_box, fields * sizeof(Value));
     });
   }
 
@@ -80,7 +83,8 @@ void for_each_array(const Level& level, ThreadState& thread, const IndexBox& box
   bump(thread.counters.accesses, static_cast<std::uint64_t>(box.cells()));
   for (const BoxPiece& piece : unwrap(level.description.axes, box)) {
     IndexBox output_box = box;
-    for (std::size_t d = 0; d < kMaxDimensions; ++d) output_box.first[d] += piece.cells.first[d] - piece.unwrapped_first[d];
+    for (std::size_t d = 0; d < kMaxDimensions; ++d)
+      output_box.first[d] += piece.cells.first[d] - piece.unwrapped_first[d];
     const auto visit_array = [&](const std::byte* cells, const IndexBox& their_box) {
       visit(cells, their_box, intersect(their_box, piece.cells), output_box);
     };
@@ -99,15 +103,17 @@ void read_box(const Level& level, const CellBox& box, std::span<Value> output) {
   ThreadState& thread = level.thread();
   if constexpr (std::is_same_v<Value, std::byte>) {
     require_count("bytes", output.size(), box.cells() * level.cell_bytes);
-    for_each_array(level, thread, checked, [&](const std::byte* cells, const IndexBox& from, const IndexBox& part, const IndexBox& to) {
-      copy_part(cells, from, output.data(), to, part, level.cell_bytes);
-    });
+    for_each_array(level, thread, checked,
+                   [&](const std::byte* cells, const IndexBox& from, const IndexBox& part, const IndexBox& to) {
+                     copy_part(cells, from, output.data(), to, part, level.cell_bytes);
+                   });
   } else {
     require_count("values", output.size(), box.cells() * level.field_count);
     TileDecoder<Value> decoder{level, thread};
-    for_each_array(level, thread, checked, [&](const std::byte* cells, const IndexBox& from, const IndexBox& part, const IndexBox& to) {
-      decoder.decode(cells, from, part, output.data(), to);
-    });
+    for_each_array(level, thread, checked,
+                   [&](const std::byte* cells, const IndexBox& from, const IndexBox& part, const IndexBox& to) {
+                     decoder.decode(cells, from, part, output.data(), to);
+                   });
   }
 }
 

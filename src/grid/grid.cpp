@@ -21,7 +21,8 @@ void sample_into(const Grid& grid, std::span<const double> points, std::span<Val
   const GridState& state = grid.state();
   const std::size_t count = points.size() / state.dimensions;
   if (count * state.dimensions != points.size())
-    detail::fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(), state.dimensions);
+    detail::fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(),
+                 state.dimensions);
   detail::require_count("values", values.size(), count * state.field_count);
   if (!status.empty()) detail::require_count("statuses", status.size(), count);
 
@@ -29,7 +30,8 @@ void sample_into(const Grid& grid, std::span<const double> points, std::span<Val
   constexpr std::size_t kFewestForPasses = 8;
   if (count < kFewestForPasses && status.empty() && (count == 1 || level.dense != nullptr)) {
     for (std::size_t i = 0; i < count; ++i)
-      grid.at(points.subspan(i * state.dimensions, state.dimensions), values.subspan(i * state.field_count, state.field_count));
+      grid.at(points.subspan(i * state.dimensions, state.dimensions),
+              values.subspan(i * state.field_count, state.field_count));
   } else if (state.levels.size() == 1) {
     look_up_batch(level, points, values, status, level.options.missing);
   } else {
@@ -43,12 +45,15 @@ void detail::throw_wrong_count(const char* what, std::size_t given, std::size_t 
   fail(ErrorKind::usage, "wrong number of {}: the grid needs {}, but {} were given", what, needed, given);
 }
 
-Grid Grid::open(const std::filesystem::path& file, const Options& options) { return open(GridSpec{.levels = {{file, options}}}); }
+Grid Grid::open(const std::filesystem::path& file, const Options& options) {
+  return open(GridSpec{.levels = {{file, options}}});
+}
 
 Grid Grid::open(const GridSpec& spec) {
   detail::Team alone;
   std::vector<std::shared_ptr<Level>> levels;
-  for (std::size_t n = 0; n < spec.levels.size(); ++n) levels.push_back(open_level(alone, spec.levels[n], detail::title_of(spec, n)));
+  for (std::size_t n = 0; n < spec.levels.size(); ++n)
+    levels.push_back(open_level(alone, spec.levels[n], detail::title_of(spec, n)));
   return nest(std::move(levels));
 }
 

@@ -27,14 +27,15 @@ HWY_INLINE hn::Vec<Integers> to_integer(Vector whole) {
 
 /// Deals whole vectors of points, and returns how many: all, or those before one that needs more than clamping.
 template <std::size_t Dims>
-HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t first, std::size_t end, const AxisLocator* HWY_RESTRICT axes,
-                            double* HWY_RESTRICT columns, std::size_t padded) {
+HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t first, std::size_t end,
+                            const AxisLocator* HWY_RESTRICT axes, double* HWY_RESTRICT columns, std::size_t padded) {
   for (std::size_t i = first; i < end; i += hn::Lanes(kD)) {
     auto plain = hn::FirstN(kD, kLanes);
     const auto keep = [&](std::size_t d, Vector x) HWY_ATTR {
       const AxisLocator& axis = axes[d];
       plain = hn::And(plain, hn::And(hn::Ge(x, hn::Set(kD, axis.plain_min)), hn::Le(x, hn::Set(kD, axis.plain_max))));
-      hn::Store(hn::Min(hn::Max(x, hn::Set(kD, axis.span_min)), hn::Set(kD, axis.span_max)), kD, columns + d * padded + i);
+      hn::Store(hn::Min(hn::Max(x, hn::Set(kD, axis.span_min)), hn::Set(kD, axis.span_max)), kD,
+                columns + d * padded + i);
     };
     Vector x, y, z, w;
     if constexpr (Dims == 1) x = hn::LoadU(kD, points + i);
@@ -50,7 +51,8 @@ HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t first
   return end;
 }
 
-bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns, bool* outside) {
+bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns,
+           bool* outside) {
   const std::size_t padded = pad(count), whole = count / kLanes * kLanes;
   bool any_outside = false;
   for (std::size_t i = 0; i < padded;) {
@@ -81,9 +83,11 @@ HWY_INLINE void store_offsets(Vector bytes, bool add, std::int64_t* offsets) {
   hn::Store(add ? hn::Add(hn::Load(kI, offsets), to_integer(bytes)) : to_integer(bytes), kI, offsets);
 }
 
-void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets) {
+void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add,
+             std::int64_t* offsets) {
   apply_table(axis, column, padded);
-  const Vector origin = hn::Set(kD, axis.origin), inverse_step = hn::Set(kD, axis.inverse_step), half = hn::Set(kD, 0.5);
+  const Vector origin = hn::Set(kD, axis.origin), inverse_step = hn::Set(kD, axis.inverse_step),
+               half = hn::Set(kD, 0.5);
   const Vector size = hn::Set(kD, static_cast<double>(axis.size)), bytes = hn::Set(kD, static_cast<double>(stride));
   for (std::size_t i = 0; i < padded; i += hn::Lanes(kD)) {
     const Vector node = hn::Floor(hn::Add(hn::Mul(hn::Sub(hn::Load(kD, column + i), origin), inverse_step), half));
@@ -91,10 +95,11 @@ void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::i
   }
 }
 
-void bracket(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets,
-             std::int64_t* steps) {
+void bracket(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add,
+             std::int64_t* offsets, std::int64_t* steps) {
   apply_table(axis, column, padded);
-  const Vector origin = hn::Set(kD, axis.origin), inverse_step = hn::Set(kD, axis.inverse_step), half = hn::Set(kD, 0.5);
+  const Vector origin = hn::Set(kD, axis.origin), inverse_step = hn::Set(kD, axis.inverse_step),
+               half = hn::Set(kD, 0.5);
   const Vector size = hn::Set(kD, static_cast<double>(axis.size)), bytes = hn::Set(kD, static_cast<double>(stride));
   const Vector snap = hn::Set(kD, axis.snap), one = hn::Set(kD, 1.0);
   for (std::size_t i = 0; i < padded; i += hn::Lanes(kD)) {
@@ -123,8 +128,13 @@ void spread(std::int64_t* offsets, std::size_t padded, std::size_t corners, cons
 class Prefetcher {
 public:
   Prefetcher(const Upcoming& upcoming, std::uintptr_t base, std::size_t padded)
-      : base_{base}, last_byte_{upcoming.last_byte}, offsets_{upcoming.offsets.data()}, offset_count_{upcoming.offsets.size()}, padded_{padded},
-        points_{upcoming.points.data()}, points_end_{points_ + upcoming.points.size()},
+      : base_{base},
+        last_byte_{upcoming.last_byte},
+        offsets_{upcoming.offsets.data()},
+        offset_count_{upcoming.offsets.size()},
+        padded_{padded},
+        points_{upcoming.points.data()},
+        points_end_{points_ + upcoming.points.size()},
         points_each_step_{upcoming.points.empty() ? 0 : (upcoming.points.size() + padded - 1) / padded * kLanes} {}
 
   HWY_INLINE void step() {
@@ -135,13 +145,15 @@ public:
       offsets_ += kLanes;
     }
     if (points_end_ - points_ < static_cast<std::ptrdiff_t>(points_each_step_)) return;
-    for (const double* end = points_ + points_each_step_; points_ != end; points_ += kLanes) __builtin_prefetch(points_, 0, 3);
+    for (const double* end = points_ + points_each_step_; points_ != end; points_ += kLanes)
+      __builtin_prefetch(points_, 0, 3);
   }
 
 private:
   HWY_INLINE void fetch(std::uintptr_t base) const {
 #pragma GCC unroll 8
-    for (std::size_t lane = 0; lane < kLanes; ++lane) __builtin_prefetch(reinterpret_cast<const void*>(base + offsets_[lane]), 0, 2);
+    for (std::size_t lane = 0; lane < kLanes; ++lane)
+      __builtin_prefetch(reinterpret_cast<const void*>(base + offsets_[lane]), 0, 2);
   }
 
   std::uintptr_t base_;
@@ -157,11 +169,12 @@ private:
 
 /// Plain loads beat the gather instructions on most processors.
 template <class Gathered>
-HWY_INLINE void decode_as(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets, std::size_t padded,
-                          double* HWY_RESTRICT values, const Upcoming& upcoming, auto&& read) {
+HWY_INLINE void decode_as(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets,
+                          std::size_t padded, double* HWY_RESTRICT values, const Upcoming& upcoming, auto&& read) {
   constexpr std::size_t kPiece = 256;
   alignas(kAlignment) std::array<Gathered, kPiece> gathered;
-  const Vector least = hn::Set(kD, codec.valid_min), most = hn::Set(kD, codec.valid_max), fill = hn::Set(kD, codec.fill);
+  const Vector least = hn::Set(kD, codec.valid_min), most = hn::Set(kD, codec.valid_max),
+               fill = hn::Set(kD, codec.fill);
   const Vector scale = hn::Set(kD, codec.scale_factor), offset = hn::Set(kD, codec.add_offset), nan = hn::Set(kD, kNaN);
   Prefetcher prefetcher{upcoming, base, padded};
   for (std::size_t first = 0; first < padded; first += kPiece) {
@@ -184,26 +197,31 @@ HWY_INLINE void decode_as(const FieldCodec& codec, std::uintptr_t base, const st
 }
 
 template <class Number>
-HWY_NOINLINE void decode_numbers(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded,
-                    double* values, const Upcoming& upcoming) {
+HWY_NOINLINE void decode_numbers(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets,
+                                 std::size_t padded, double* values, const Upcoming& upcoming) {
   constexpr bool kFitsInt32 = std::is_integral_v<Number> && std::numeric_limits<Number>::digits < 32;
-  using Gathered = std::conditional_t<kFitsInt32, std::int32_t, std::conditional_t<std::is_same_v<Number, float>, float, double>>;
-  decode_as<Gathered>(codec, base, offsets, padded, values, upcoming, [field = base + codec.offset_bytes](std::int64_t offset) {
-    return static_cast<Gathered>(load<Number>(reinterpret_cast<const std::byte*>(field + offset)));
-  });
+  using Gathered =
+      std::conditional_t<kFitsInt32, std::int32_t, std::conditional_t<std::is_same_v<Number, float>, float, double>>;
+  decode_as<Gathered>(codec, base, offsets, padded, values, upcoming,
+                      [field = base + codec.offset_bytes](std::int64_t offset) {
+                        return static_cast<Gathered>(load<Number>(reinterpret_cast<const std::byte*>(field + offset)));
+                      });
 }
 
-void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values, const Upcoming& upcoming) {
+void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded,
+            double* values, const Upcoming& upcoming) {
   if (codec.has_rare_missing)
-    decode_as<double>(codec, base, offsets, padded, values, upcoming,
-                      [&](std::int64_t offset) { return codec.widen_rare(reinterpret_cast<const std::byte*>(base + offset)); });
+    decode_as<double>(codec, base, offsets, padded, values, upcoming, [&](std::int64_t offset) {
+      return codec.widen_rare(reinterpret_cast<const std::byte*>(base + offset));
+    });
   else
-    visit_type(codec.type, [&]<class Number>(Number) { decode_numbers<Number>(codec, base, offsets, padded, values, upcoming); });
+    visit_type(codec.type,
+               [&]<class Number>(Number) { decode_numbers<Number>(codec, base, offsets, padded, values, upcoming); });
 }
 
 template <std::size_t Fields>
-HWY_INLINE void copy_cells(std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets, std::size_t count, std::size_t fields,
-                           float* HWY_RESTRICT output, const Upcoming& upcoming) {
+HWY_INLINE void copy_cells(std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets, std::size_t count,
+                           std::size_t fields, float* HWY_RESTRICT output, const Upcoming& upcoming) {
   const auto copy = [&](std::size_t i) HWY_ATTR {
     const std::size_t width = Fields > 0 ? Fields : fields;
     std::memcpy(output + i * width, reinterpret_cast<const void*>(base + offsets[i]), width * sizeof(float));
@@ -218,8 +236,8 @@ HWY_INLINE void copy_cells(std::uintptr_t base, const std::int64_t* HWY_RESTRICT
   for (; i < count; ++i) copy(i);
 }
 
-bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count, std::size_t fields, float* output,
-                 const Upcoming& upcoming) {
+bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count,
+                 std::size_t fields, float* output, const Upcoming& upcoming) {
   switch (fields) {
     case 1: copy_cells<1>(base, offsets, count, fields, output, upcoming); break;
     case 2: copy_cells<2>(base, offsets, count, fields, output, upcoming); break;
@@ -246,14 +264,16 @@ bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_
 void blend(double* values, std::size_t padded, std::size_t half, const double* weights) {
   for (double* row = values; row < values + half * padded; row += padded)
     for (std::size_t i = 0; i < padded; i += hn::Lanes(kD)) {
-      const Vector lower = hn::Load(kD, row + i), upper = hn::Load(kD, row + half * padded + i), weight = hn::Load(kD, weights + i);
+      const Vector lower = hn::Load(kD, row + i), upper = hn::Load(kD, row + half * padded + i),
+                   weight = hn::Load(kD, weights + i);
       const Vector between = hn::Add(lower, hn::Mul(weight, hn::Sub(upper, lower)));
       hn::Store(hn::IfThenElse(hn::Eq(weight, hn::Zero(kD)), lower, between), kD, row + i);
     }
 }
 
 template <class Value>
-HWY_INLINE bool emit_as(const double* HWY_RESTRICT values, std::size_t count, Value* HWY_RESTRICT output, std::size_t stride) {
+HWY_INLINE bool emit_as(const double* HWY_RESTRICT values, std::size_t count, Value* HWY_RESTRICT output,
+                        std::size_t stride) {
   const hn::Rebind<Value, Doubles> tag;
   const Vector nan = hn::Set(kD, kNaN);
   auto any_nan = hn::FirstN(kD, 0);
@@ -271,7 +291,8 @@ HWY_INLINE bool emit_as(const double* HWY_RESTRICT values, std::size_t count, Va
     } else {
       alignas(kAlignment) std::array<Value, kLanes> lanes;
       hn::Store(narrowed, tag, lanes.data());
-      for (std::size_t lane = 0; lane < std::min(hn::Lanes(kD), count - i); ++lane) output[(i + lane) * stride] = lanes[lane];
+      for (std::size_t lane = 0; lane < std::min(hn::Lanes(kD), count - i); ++lane)
+        output[(i + lane) * stride] = lanes[lane];
     }
   }
   return !hn::AllFalse(kD, any_nan);
@@ -301,16 +322,18 @@ HWY_EXPORT(blend);
 HWY_EXPORT(emit_floats);
 HWY_EXPORT(emit_doubles);
 
-bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns, bool* outside) {
+bool split(const double* points, std::size_t count, const AxisLocator* axes, std::size_t dimensions, double* columns,
+           bool* outside) {
   return HWY_DYNAMIC_DISPATCH(split)(points, count, axes, dimensions, columns, outside);
 }
 
-void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets) {
+void nearest(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add,
+             std::int64_t* offsets) {
   HWY_DYNAMIC_DISPATCH(nearest)(axis, column, padded, stride, add, offsets);
 }
 
-void bracket(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add, std::int64_t* offsets,
-             std::int64_t* steps) {
+void bracket(const AxisLocator& axis, double* column, std::size_t padded, std::int64_t stride, bool add,
+             std::int64_t* offsets, std::int64_t* steps) {
   HWY_DYNAMIC_DISPATCH(bracket)(axis, column, padded, stride, add, offsets, steps);
 }
 
@@ -318,12 +341,13 @@ void spread(std::int64_t* offsets, std::size_t padded, std::size_t corners, cons
   HWY_DYNAMIC_DISPATCH(spread)(offsets, padded, corners, steps);
 }
 
-void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded, double* values, const Upcoming& upcoming) {
+void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t padded,
+            double* values, const Upcoming& upcoming) {
   HWY_DYNAMIC_DISPATCH(decode)(codec, base, offsets, padded, values, upcoming);
 }
 
-bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count, std::size_t fields, float* output,
-                 const Upcoming& upcoming) {
+bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count,
+                 std::size_t fields, float* output, const Upcoming& upcoming) {
   return HWY_DYNAMIC_DISPATCH(copy_floats)(codec, base, offsets, count, fields, output, upcoming);
 }
 

@@ -21,10 +21,12 @@ Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> 
   field_count = codecs.size();
   cell_bytes = description.cell_bytes;
   for (std::size_t d = 0; d < dimensions; ++d) locators[d] = AxisLocator{description.axes[d]};
-  for (std::size_t d = 0; d < dimensions; d += 2) pairs[d / 2] = {locators[d], locators[std::min(d + 1, dimensions - 1)]};
+  for (std::size_t d = 0; d < dimensions; d += 2)
+    pairs[d / 2] = {locators[d], locators[std::min(d + 1, dimensions - 1)]};
   for (std::size_t f = 0; f < field_count; ++f)
-    plain_floats &= codecs[f].is_plain_float() && codecs[f].offset_bytes == f * sizeof(float) &&
-                    (codecs[f].fill == first_codec.fill || (std::isnan(codecs[f].fill) && std::isnan(first_codec.fill)));
+    plain_floats &=
+        codecs[f].is_plain_float() && codecs[f].offset_bytes == f * sizeof(float) &&
+        (codecs[f].fill == first_codec.fill || (std::isnan(codecs[f].fill) && std::isnan(first_codec.fill)));
   if (ledger->placement.block.empty()) dense = supply->store->pages.data();
   choose_point_path(*this);
 }
@@ -36,13 +38,18 @@ ThreadState& Level::enrol() const {
 
 bool Level::clamps(const double* point, ThreadState& state) const {
   if (options.outside == Outside::nan) return false;
-  if (options.outside == Outside::error || std::any_of(point, point + dimensions, [](double x) { return std::isnan(x); }))
+  if (options.outside == Outside::error ||
+      std::any_of(point, point + dimensions, [](double x) { return std::isnan(x); }))
     fail_outside(point, state);
   return true;
 }
 
 void Level::fail_outside(const double* point, ThreadState& state) const {
   bump(state.counters.outside);
+  throw Error{ErrorKind::outside, outside_message(point)};
+}
+
+std::string Level::outside_message(const double* point) const {
   std::vector<std::string> causes;
   for (std::size_t d = 0; d < dimensions; ++d) {
     const Axis& axis = description.axes[d];
@@ -51,12 +58,13 @@ void Level::fail_outside(const double* point, ThreadState& state) const {
     else if (!locators[d].covers(point[d]))
       causes.push_back(fmt::format("{} = {} is not in [{}, {}]", axis.name, point[d], axis.lower, axis.upper));
   }
-  fail(ErrorKind::outside, "{}: the point ({}) is outside the grid: {}", description.source,
-       fmt::join(point, point + dimensions, ", "), fmt::join(causes, " and "));
+  return fmt::format("{}: the point ({}) is outside the grid: {}", description.source,
+                     fmt::join(point, point + dimensions, ", "), fmt::join(causes, " and "));
 }
 
 void Level::fail_missing(const double* point) const {
-  fail(ErrorKind::missing, "{}: the value at ({}) is missing", description.source, fmt::join(point, point + dimensions, ", "));
+  fail(ErrorKind::missing, "{}: the value at ({}) is missing", description.source,
+       fmt::join(point, point + dimensions, ", "));
 }
 
 void Level::close() {

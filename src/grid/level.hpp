@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include <gridcache/grid.hpp>
 #include "grid/axis_pair.hpp"
 #include "grid/thread_table.hpp"
 #include "io/field_codec.hpp"
-#include <gridcache/grid.hpp>
 
 namespace gridcache::detail {
 
@@ -18,6 +18,16 @@ struct Ledger {
   std::string title;
   Placement placement;
   ThreadTable threads;
+};
+
+struct Level;
+
+/// Sees the single lookups that leave the fast path, for an interface whose calls cannot report or throw.
+class PointWatcher {
+public:
+  virtual ~PointWatcher() = default;
+  virtual void saw(const Level& level, const double* point, bool inside, const std::byte* cell) = 0;
+  virtual void failed(const std::exception& error) = 0;
 };
 
 /// One open file of a grid, with all that a lookup reads. Constant from open to close.
@@ -38,6 +48,7 @@ struct Level : PointPath {
   std::shared_ptr<Ledger> ledger;
   std::function<void()> on_close;  ///< may be collective, so the destructor does not call it
   std::shared_ptr<void> while_open;
+  PointWatcher* watcher = nullptr;
 
   Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> blocks, std::shared_ptr<Ledger> record);
   Level(const Level&) = delete;
@@ -52,6 +63,7 @@ struct Level : PointPath {
 
   /// For a point outside: throws if the options say so, else says whether to look it up all the same.
   bool clamps(const double* point, ThreadState& state) const;
+  [[nodiscard]] std::string outside_message(const double* point) const;
   [[noreturn]] void fail_outside(const double* point, ThreadState& state) const;
   [[noreturn]] void fail_missing(const double* point) const;
 

@@ -69,11 +69,13 @@ Grid nest(std::vector<std::shared_ptr<Level>> levels) {
 }
 
 template <class Value>
-void look_up_nested(const GridState& grid, std::span<const double> points, std::span<Value> values, std::span<Status> status) {
+void look_up_nested(const GridState& grid, std::span<const double> points, std::span<Value> values,
+                    std::span<Status> status) {
   const std::size_t dimensions = grid.dimensions, fields = grid.field_count, total = points.size() / dimensions;
   // Small pieces stay in the processor's cache; a level that fetches blocks gains more from large ones.
   const bool in_place = std::ranges::all_of(grid.levels, [](const auto& level) { return level->dense != nullptr; });
-  const std::size_t piece = std::min(total, std::max<std::size_t>((in_place ? 1 << 12 : 1 << 20) / (dimensions + fields), 256));
+  const std::size_t piece =
+      std::min(total, std::max<std::size_t>((in_place ? 1 << 12 : 1 << 20) / (dimensions + fields), 256));
   std::vector<std::size_t> open(piece), asked(piece);
   std::vector<double> asked_points(piece * dimensions);
   std::vector<Value> answers(piece * fields);
@@ -92,8 +94,9 @@ void look_up_nested(const GridState& grid, std::span<const double> points, std::
         asked_count += asks ? 1 : 0;
         open_count += asks ? 0 : 1;
       }
-      look_up_batch(level, {asked_points.data(), asked_count * dimensions}, std::span{answers.data(), asked_count * fields},
-                    {outcomes.data(), asked_count}, n == 0 ? level.options.missing : Missing::nan);
+      look_up_batch(level, {asked_points.data(), asked_count * dimensions},
+                    std::span{answers.data(), asked_count * fields}, {outcomes.data(), asked_count},
+                    n == 0 ? level.options.missing : Missing::nan);
       for (std::size_t a = 0; a < asked_count; ++a) {
         for (std::size_t f = 0; f < fields; ++f) values[asked[a] * fields + f] = answers[a * fields + f];
         if (!status.empty()) status[asked[a]] = outcomes[a];

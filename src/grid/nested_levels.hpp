@@ -13,6 +13,7 @@ Grid nest(std::vector<std::shared_ptr<Level>> levels);
 
 /// Answers each point from the finest level that has all its fields; level 0 takes the rest, under its options.
 template <class Value>
-void look_up_nested(const GridState& grid, std::span<const double> points, std::span<Value> values, std::span<Status> status);
+void look_up_nested(const GridState& grid, std::span<const double> points, std::span<Value> values,
+                    std::span<Status> status);
 
 }  // namespace gridcache::detail

@@ -9,6 +9,15 @@ namespace {
 
 const Level& level_of(const PointPath& path) { return static_cast<const Level&>(path); }
 
+[[gnu::always_inline]] inline decltype(auto) watched(const Level& level, auto&& lookup) {
+  try {
+    return lookup();
+  } catch (const std::exception& error) {
+    if (level.watcher != nullptr) level.watcher->failed(error);
+    throw;
+  }
+}
+
 /// Any point, on any storage: finds the cells of its stencil and blends them.
 template <std::size_t Dims, bool Linear>
 class GeneralLookup {
@@ -37,6 +46,7 @@ public:
       if (!clamped) return false;
     }
     level_.dense != nullptr ? find_in_array(brackets) : find_in_blocks(brackets);
+    if (level_.watcher != nullptr) level_.watcher->saw(level_, point, inside_, cells_[0]);
     return true;
   }
 
@@ -116,8 +126,9 @@ private:
 template <std::size_t Dims, bool Linear>
 struct GeneralPath {
   template <class Value>
-  [[gnu::noinline]] static Status look_up(const Level& level, const double* point, std::span<Value> values, Missing missing) {
-    return GeneralLookup<Dims, Linear>{level}.look_up(point, values, missing);
+  [[gnu::noinline]] static Status look_up(const Level& level, const double* point, std::span<Value> values,
+                                          Missing missing) {
+    return watched(level, [&] { return GeneralLookup<Dims, Linear>{level}.look_up(point, values, missing); });
   }
 
   [[gnu::noinline]] static double first_field(const PointPath& path, const double* point) {
@@ -132,8 +143,10 @@ struct GeneralPath {
   }
 
   [[gnu::noinline]] static void raw_cell(const PointPath& path, const double* point, std::byte* cell) {
-    GeneralLookup<Dims, false> lookup{level_of(path)};
-    if (lookup.locate(point, true)) copy_element(cell, lookup.nearest_cell(), path.cell_bytes);
+    watched(level_of(path), [&] {
+      GeneralLookup<Dims, false> lookup{level_of(path)};
+      if (lookup.locate(point, true)) copy_element(cell, lookup.nearest_cell(), path.cell_bytes);
+    });
   }
 };
 
@@ -141,7 +154,8 @@ struct GeneralPath {
 template <class Number>
 struct Decoding {
   template <class Value>
-  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t /*field*/, Value& value) {
+  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t /*field*/,
+                                            Value& value) {
     const auto raw = static_cast<double>(load<Number>(cell + codec.offset_bytes));
     value = static_cast<Value>(codec.unpack(raw));
     return codec.is_valid(raw);
@@ -154,7 +168,8 @@ struct PlainFloat {};
 template <>
 struct Decoding<PlainFloat> {
   template <class Value>
-  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t field, Value& value) {
+  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t field,
+                                            Value& value) {
     const auto raw = load<float>(cell + field * sizeof(float));
     value = raw;
     return std::islessgreater(raw, codec.float_fill);
@@ -167,7 +182,8 @@ template <std::size_t Dims, bool Even, bool Dense>
 struct FastPath {
   using General = GeneralPath<Dims, false>;
 
-  [[gnu::always_inline]] static bool find(const Level& level, const double* point, ThreadState* thread, const std::byte*& cell) {
+  [[gnu::always_inline]] static bool find(const Level& level, const double* point, ThreadState* thread,
+                                          const std::byte*& cell) {
     if (thread == nullptr) [[unlikely]]
       return false;
     cell = level.dense;
@@ -183,14 +199,16 @@ struct FastPath {
     for (std::size_t d = 0; d < dimensions; d += Even ? 2 : 1) {
       const std::size_t next = std::min(d + 1, dimensions - 1);
       std::int64_t index = 0, next_index = 0;
-      if (!(Even ? level.pairs[d / 2].find(point[d], point[next], index, next_index) : level.locators[d].find(point[d], index))) [[unlikely]]
+      if (!(Even ? level.pairs[d / 2].find(point[d], point[next], index, next_index)
+                 : level.locators[d].find(point[d], index))) [[unlikely]]
         return false;
       add(d, index);
       if (Even && next > d) add(next, next_index);
     }
     if (!Dense && (cell = thread->blocks->find(place)) == nullptr) [[unlikely]]
       return false;
-    __builtin_prefetch(cell + 128);  // a walk through a mesh soon gets there, in an order that the hardware cannot foresee
+    __builtin_prefetch(cell +
+                       128);  // a walk through a mesh soon gets there, in an order that the hardware cannot foresee
     return true;
   }
 
@@ -215,7 +233,8 @@ struct FastPath {
       return General::fields(path, point, values);
     std::size_t f = 0;
     do {
-      if (!Decoding<Number>::decode(std::is_same_v<Number, PlainFloat> ? level.first_codec : level.codecs[f], cell, f, values[f])) [[unlikely]]
+      if (!Decoding<Number>::decode(std::is_same_v<Number, PlainFloat> ? level.first_codec : level.codecs[f], cell, f,
+                                    values[f])) [[unlikely]]
         return General::fields(path, point, values);
     } while (++f < path.field_count);
     bump(thread->counters.accesses);
@@ -234,7 +253,9 @@ struct FastPath {
   static void install(Level& level) {
     level.raw_cell = raw_cell;
     if (level.options.interpolation == Interpolation::linear) return;
-    const auto is_usual = [&](const FieldCodec& codec) { return codec.type == level.first_codec.type && !codec.has_rare_missing; };
+    const auto is_usual = [&](const FieldCodec& codec) {
+      return codec.type == level.first_codec.type && !codec.has_rare_missing;
+    };
     if (!std::ranges::all_of(level.codecs, is_usual)) return;
     const auto choose = [&]<class Number>(Number) {
       level.first_field = first_field<Number>;
@@ -247,7 +268,8 @@ struct FastPath {
 
 decltype(auto) visit_general_path(const Level& level, auto&& visit) {
   return visit_dimensions(level.dimensions, [&](auto dims) {
-    return level.options.interpolation == Interpolation::linear ? visit(GeneralPath<dims(), true>{}) : visit(GeneralPath<dims(), false>{});
+    return level.options.interpolation == Interpolation::linear ? visit(GeneralPath<dims(), true>{})
+                                                                : visit(GeneralPath<dims(), false>{});
   });
 }
 

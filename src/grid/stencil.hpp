@@ -37,8 +37,8 @@ public:
   }
 
   /// After `find` has failed: lists what is still not at hand, corner `c` for the slot `slot + c * slot_step`.
-  [[gnu::always_inline]] void list_misses(ThreadState& thread, const std::byte** cells, MissList& misses, std::size_t slot,
-                                          std::size_t slot_step, std::size_t point) const {
+  [[gnu::always_inline]] void list_misses(ThreadState& thread, const std::byte** cells, MissList& misses,
+                                          std::size_t slot, std::size_t slot_step, std::size_t point) const {
     bool waited = false;
     if (thread.blocks->can_find_harder()) {
       for (std::size_t c = 0; c < corners_; ++c)

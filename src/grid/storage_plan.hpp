@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "io/cell_reader.hpp"
 #include <gridcache/options.hpp>
+#include "io/cell_reader.hpp"
 
 namespace gridcache::detail {
 

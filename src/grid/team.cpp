@@ -25,7 +25,8 @@ public:
     team_.together([&] {
       reader_ = open_grid_file(spec.file, options_);
       if (options_.block.size() > description().axes.size())
-        fail(ErrorKind::option, "{}: block: {} edges for {} dimensions", description().source, options_.block.size(), description().axes.size());
+        fail(ErrorKind::option, "{}: block: {} edges for {} dimensions", description().source, options_.block.size(),
+             description().axes.size());
       if (seat_.ranks > 1) fingerprint = reader_->fingerprint();
       memory_bytes_ = node_memory_bytes();
       if (options_.cache == 0) options_.cache = default_cache_bytes(memory_bytes_, team_.neighbours());
@@ -53,7 +54,9 @@ public:
 
 private:
   [[nodiscard]] const GridDescription& description() const { return reader_->description(); }
-  [[nodiscard]] bool resident() const { return options_.storage == Storage::replicated || options_.storage == Storage::distributed; }
+  [[nodiscard]] bool resident() const {
+    return options_.storage == Storage::replicated || options_.storage == Storage::distributed;
+  }
 
   void require_same(const std::string& mine, auto&& complaint) {
     const std::string first = team_.share(mine);
@@ -75,12 +78,14 @@ private:
         for (const std::string& line : split(others, "\n")) std::erase(kept, line);
         return fmt::to_string(fmt::join(kept, " "));
       };
-      return fmt::format("{}: the ranks pass different options: {} here, but {} on rank 0", file.string(), only_in(values, first), only_in(first, values));
+      return fmt::format("{}: the ranks pass different options: {} here, but {} on rank 0", file.string(),
+                         only_in(values, first), only_in(first, values));
     });
   }
 
   void plan() {
-    if (options_.storage == Storage::automatic) options_.storage = automatic_storage();
+    if (options_.storage == Storage::automatic || options_.storage == Storage::loaded)
+      options_.storage = automatic_storage();
     const bool distributed = options_.storage == Storage::distributed;
     if (distributed && seat_.ranks > 1) options_.transport = team_.choose_transport(options_.transport);
     spans_nodes_ = distributed && !seat_.one_node();
@@ -109,7 +114,7 @@ private:
     const auto bytes = static_cast<std::int64_t>(description().bytes());
     if (team_.all(description().bytes() <= most)) return Storage::replicated;
     const auto share = static_cast<std::uint64_t>(part_begin(bytes, seat_.ranks_on_node, seat_.ranks));
-    return team_.all(share <= most) ? Storage::distributed : Storage::on_demand;
+    return options_.storage == Storage::loaded || team_.all(share <= most) ? Storage::distributed : Storage::on_demand;
   }
 
   /// A replicated grid is dealt out anew on each node.
@@ -125,8 +130,8 @@ private:
     const std::size_t bytes = static_cast<std::size_t>(store_->range.end - store_->range.first) * store_->cell_bytes;
     team_.together([&] {
       if (bytes > memory_bytes_)
-        fail(ErrorKind::memory, "{}: storage '{}' needs {} on a node that may use {}; choose on_demand", description().source,
-             keyword(options_.storage), format_bytes(bytes), format_bytes(memory_bytes_));
+        fail(ErrorKind::memory, "{}: storage '{}' needs {} on a node that may use {}; choose on_demand",
+             description().source, keyword(options_.storage), format_bytes(bytes), format_bytes(memory_bytes_));
     });
     store_->pages = team_.allocate_on_node(bytes);
 
@@ -137,7 +142,8 @@ private:
       reader_->keep_chunks(0);
       // One array has no blocks to deal out, so the ranks deal out its slabs.
       const Partition slabs{BlockLayout{description().shape(), load_edges(description())}, seat.ranks};
-      for (const IndexBox& box : (in_blocks_ ? blocks : slabs).boxes_of(seat.rank)) load_box(*reader_, box, layout, *store_);
+      for (const IndexBox& box : (in_blocks_ ? blocks : slabs).boxes_of(seat.rank))
+        load_box(*reader_, box, layout, *store_);
     });
     store_->pages.finish_sharing();
   }
@@ -176,9 +182,11 @@ private:
       team_.together([&] { reader_->keep_chunks(chunk_bytes); });
       if (!spans_nodes_ || options_.transport == Transport::file) cache_bytes -= chunk_bytes;
     }
-    if (spans_nodes_) supply_->elsewhere = team_.connect(options_.transport, {layout, seat_.ranks}, store_, supply_->elsewhere);
+    if (spans_nodes_)
+      supply_->elsewhere = team_.connect(options_.transport, {layout, seat_.ranks}, store_, supply_->elsewhere);
 
-    constexpr std::size_t kFrameOverhead = 128;  // so that tiny blocks cannot spend the budget many times on bookkeeping
+    constexpr std::size_t kFrameOverhead =
+        128;  // so that tiny blocks cannot spend the budget many times on bookkeeping
     CacheBudget& budget = supply_->budget;
     budget.block_bytes = static_cast<std::size_t>(product(layout.edges())) * supply_->cell_bytes;
     budget.left = static_cast<std::int64_t>(cache_bytes / std::max(budget.block_bytes, kFrameOverhead));

@@ -97,7 +97,8 @@ bool ThreadBlocks::keeps_block(const WantedCells& group, const FetchCosts& costs
                                std::int64_t room, const Demand& demand) {
   if (supply_.uncached) return false;
   if (costs.cell >= costs.block) return true;
-  const double cells_cost = (costs.cell + costs.round_trip / static_cast<double>(misses.size())) * static_cast<double>(group.cells.size());
+  const double cells_cost =
+      (costs.cell + costs.round_trip / static_cast<double>(misses.size())) * static_cast<double>(group.cells.size());
   bool worth_it = cells_cost >= costs.block;
   if (demand.single)
     worth_it = policy_.single_keeps(group.block, room > 0, counters_.accesses);
@@ -126,7 +127,8 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
       pick_cells(arrived, group.cells, buffer, supply_.cell_bytes);
       continue;
     }
-    if (const BlockSource* next = source != nullptr && !supply_.other_domains ? source : &source_of(group.block); next != source) {
+    if (const BlockSource* next = source != nullptr && !supply_.other_domains ? source : &source_of(group.block);
+        next != source) {
       fetch_picked();
       source = next;
       costs = source->costs();
@@ -189,7 +191,8 @@ void ThreadBlocks::fill(std::span<Frame* const> frames) {
     for (std::size_t i = 0; i < claimed.size(); ++i) {
       wanted.push_back({claimed[i]->block, claimed[i]->data});
       const BlockSource& source = source_of(claimed[i]->block);
-      if (i + 1 == claimed.size() || &source_of(claimed[i + 1]->block) != &source) source.fetch(std::exchange(wanted, {}), counters_);
+      if (i + 1 == claimed.size() || &source_of(claimed[i + 1]->block) != &source)
+        source.fetch(std::exchange(wanted, {}), counters_);
     }
     if (siblings_ != nullptr)
       for (Frame* frame : claimed) siblings_->publish(*frame);

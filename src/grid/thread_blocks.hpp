@@ -45,8 +45,10 @@ public:
 
   /// The cell's address, or 0, perhaps even though it is at hand. It has no branch for scattered points to mispredict.
   [[nodiscard, gnu::always_inline]] std::uintptr_t glance(const CellPlace& place) const noexcept {
-    const auto stored = reinterpret_cast<std::uintptr_t>(in_place_data_) + static_cast<std::uintptr_t>((place.block_position - in_place_.first) * cell_bytes_);
-    const std::uintptr_t block = (stored & -static_cast<std::uintptr_t>(in_place_.contains(place.block_position))) | cache_.glance(place.block);
+    const auto stored = reinterpret_cast<std::uintptr_t>(in_place_data_) +
+                        static_cast<std::uintptr_t>((place.block_position - in_place_.first) * cell_bytes_);
+    const std::uintptr_t block =
+        (stored & -static_cast<std::uintptr_t>(in_place_.contains(place.block_position))) | cache_.glance(place.block);
     return (block + static_cast<std::uintptr_t>(place.offset * cell_bytes_)) & -static_cast<std::uintptr_t>(block != 0);
   }
 

@@ -10,7 +10,9 @@
 namespace gridcache::detail {
 namespace {
 
-double distance(const Axis& axis, std::int64_t from, std::int64_t to) { return std::abs(axis.node(to) - axis.node(from)); }
+double distance(const Axis& axis, std::int64_t from, std::int64_t to) {
+  return std::abs(axis.node(to) - axis.node(from));
+}
 
 void require_monotonic(const Axis& axis, std::string_view source) {
   for (std::size_t i = 1; i < axis.nodes.size(); ++i) {
@@ -25,7 +27,8 @@ void require_monotonic(const Axis& axis, std::string_view source) {
 
 /// How far a node may lie from its place on an even axis. Coarse rounding is no excuse for a large part of a cell.
 double tolerance(const Axis& axis, double step) {
-  const bool were_floats = std::ranges::all_of(axis.nodes, [](double node) { return node == static_cast<float>(node); });
+  const bool were_floats =
+      std::ranges::all_of(axis.nodes, [](double node) { return node == static_cast<float>(node); });
   const double widened = were_floats ? std::min(4 * float32_rounding(axis), 1e-4 * step) : 0;
   return std::max({1e-7 * step, widened, std::min(4 * axis.rounding, 0.05 * step)});
 }

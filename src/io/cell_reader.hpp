@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/index_box.hpp"
 #include <gridcache/description.hpp>
+#include "base/index_box.hpp"
 
 namespace gridcache::detail {
 
@@ -30,7 +30,9 @@ struct GridDescription {
     for (std::size_t d = 0; d < axes.size(); ++d) shape[d] = axes[d].size;
     return shape;
   }
-  [[nodiscard]] std::uint64_t bytes() const noexcept { return static_cast<std::uint64_t>(product(shape())) * cell_bytes; }
+  [[nodiscard]] std::uint64_t bytes() const noexcept {
+    return static_cast<std::uint64_t>(product(shape())) * cell_bytes;
+  }
 };
 
 /// Where a grid's raw cells come from. Thread-safe.

@@ -44,6 +44,7 @@ public:
 
   void apply() {
     if (fold(file_.text(&variable_, "_Unsigned")) == "true") field_.type = as_unsigned(stored_type_);
+    field_.unsigned_by_attribute = field_.type != stored_type_;
     field_.scale_factor = factor("scale_factor", 1);
     field_.add_offset = factor("add_offset", 0);
     read_missing_values();
@@ -62,7 +63,8 @@ private:
   /// An attribute's number as a cell would hold it; writers often give attributes another type than the variable.
   [[nodiscard]] long double as_stored(long double value) const {
     if (field_.type == NumberType::float32) return static_cast<float>(value);
-    if (field_.type != stored_type_ && value < 0) return value + std::ldexp(1.0L, 8 * static_cast<int>(size_of(stored_type_)));
+    if (field_.type != stored_type_ && value < 0)
+      return value + std::ldexp(1.0L, 8 * static_cast<int>(size_of(stored_type_)));
     return value;
   }
 

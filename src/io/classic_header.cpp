@@ -42,7 +42,8 @@ public:
     }
     Bytes record_bytes = 0;
     for (const Bytes part : record_parts) record_bytes += record_parts.size() == 1 ? part : padded(part);
-    if (records > 0 && !record_parts.empty()) needed = std::max(needed, first_record_end + (records - 1) * record_bytes);
+    if (records > 0 && !record_parts.empty())
+      needed = std::max(needed, first_record_end + (records - 1) * record_bytes);
     if (file_bytes_ < needed)
       fail(ErrorKind::file, "{}: truncated: it has {:.0f} bytes, but its header describes {:.0f}", file_.string(),
            file_bytes_, needed);

@@ -24,7 +24,8 @@ public:
   /// The last node at or below `coordinate`, or the first if there is none.
   [[nodiscard]] std::int64_t floor(double coordinate) const {
     std::int64_t index = 0;
-    for (std::int64_t left = count(); left > 1; left -= left / 2) index += at(index + left / 2) <= coordinate ? left / 2 : 0;
+    for (std::int64_t left = count(); left > 1; left -= left / 2)
+      index += at(index + left / 2) <= coordinate ? left / 2 : 0;
     return index;
   }
 
@@ -45,7 +46,8 @@ using Range = std::pair<std::int64_t, std::int64_t>;  // first and count
 Range range_in(const Axis& axis, double lower, double upper) {
   if (axis.longitude && lower > upper) upper += kFullCircle * std::ceil((lower - upper) / kFullCircle);
   if (!(lower <= upper))
-    fail(ErrorKind::usage, "a box cannot run from {} to {} along '{}'; give the lower bound first", lower, upper, axis.name);
+    fail(ErrorKind::usage, "a box cannot run from {} to {} along '{}'; give the lower bound first", lower, upper,
+         axis.name);
   if (axis.size == 1 || (axis.longitude && upper - lower >= kFullCircle)) return {0, axis.size};
 
   const RisingNodes nodes{axis};
@@ -54,7 +56,8 @@ Range range_in(const Axis& axis, double lower, double upper) {
   if (axis.descending) std::tie(lower, upper) = std::pair{-upper, -lower};
   if (axis.longitude && std::isfinite(upper)) {
     // A global axis wants the box to start in its first turn; a region wants the first turn that can reach it.
-    const double turns = axis.period > 0 ? std::ceil((nodes.at(0) - lower) / kFullCircle) : std::ceil((least - upper) / kFullCircle);
+    const double turns =
+        axis.period > 0 ? std::ceil((nodes.at(0) - lower) / kFullCircle) : std::ceil((least - upper) / kFullCircle);
     lower += kFullCircle * turns;
     upper += kFullCircle * turns;
     if (axis.period == 0 && lower + kFullCircle <= most) return {0, axis.size};  // it touches both ends
@@ -68,7 +71,8 @@ Range range_in(const Axis& axis, double lower, double upper) {
 
 CellBox cells_in(const std::vector<Axis>& axes, const Box& box) {
   if (box.lower.size() != axes.size() || box.upper.size() != axes.size())
-    fail(ErrorKind::usage, "the box needs {} lower and upper bounds, but has {} and {}", axes.size(), box.lower.size(), box.upper.size());
+    fail(ErrorKind::usage, "the box needs {} lower and upper bounds, but has {} and {}", axes.size(), box.lower.size(),
+         box.upper.size());
   CellBox cells;
   for (std::size_t d = 0; d < axes.size(); ++d) {
     const auto [first, count] = range_in(axes[d], box.lower[d], box.upper[d]);
@@ -102,14 +106,16 @@ std::vector<BoxPiece> unwrap(const std::vector<Axis>& axes, const IndexBox& box)
 
 IndexBox to_index_box(const std::vector<Axis>& axes, const CellBox& box) {
   if (box.first.size() != axes.size() || box.count.size() != axes.size())
-    fail(ErrorKind::usage, "the box needs {} first indices and counts, but has {} and {}", axes.size(), box.first.size(), box.count.size());
+    fail(ErrorKind::usage, "the box needs {} first indices and counts, but has {} and {}", axes.size(),
+         box.first.size(), box.count.size());
   IndexBox checked;
   for (std::size_t d = 0; d < axes.size(); ++d) {
     const std::int64_t first = checked.first[d] = box.first[d];
     const std::int64_t count = checked.count[d] = box.count[d];
     const std::int64_t beyond = 2 * axes[d].period;
     if (count < 0 || first < -beyond || count > axes[d].size + beyond - first)
-      fail(ErrorKind::usage, "{} cells from index {} do not fit axis '{}', which has {}", count, first, axes[d].name, axes[d].size);
+      fail(ErrorKind::usage, "{} cells from index {} do not fit axis '{}', which has {}", count, first, axes[d].name,
+           axes[d].size);
   }
   return checked;
 }

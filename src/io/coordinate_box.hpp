@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/index_box.hpp"
 #include <gridcache/description.hpp>
+#include "base/index_box.hpp"
 
 namespace gridcache::detail {
 

@@ -34,7 +34,8 @@ struct FieldCodec {
 
   /// Whether each raw number is its own value, unless it is NaN or `fill`.
   [[nodiscard]] bool is_plain_float() const noexcept {
-    return type == NumberType::float32 && !has_rare_missing && valid_min == -kInfinity && valid_max == kInfinity && scale_factor == 1 && add_offset == 0;
+    return type == NumberType::float32 && !has_rare_missing && valid_min == -kInfinity && valid_max == kInfinity &&
+           scale_factor == 1 && add_offset == 0;
   }
 
   [[nodiscard]] bool is_valid(double raw) const noexcept {

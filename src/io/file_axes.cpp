@@ -19,7 +19,8 @@ bool is_degrees(const NetcdfFile& file, const Variable& variable, std::string_vi
   std::string units = fold(file.text(&variable, "units"));
   std::erase_if(units, [](char c) { return c == '_' || c == ' '; });
   for (const std::string_view stem : {"degrees", "degree"})
-    if (units.starts_with(stem) && (units.substr(stem.size()) == direction || units.substr(stem.size()) == direction.substr(0, 1)))
+    if (units.starts_with(stem) &&
+        (units.substr(stem.size()) == direction || units.substr(stem.size()) == direction.substr(0, 1)))
       return true;
   return fold(file.text(&variable, "standard_name")) == name && !units.starts_with("rad");
 }
@@ -67,13 +68,17 @@ std::vector<Axis> flat_gmt_axes(const NetcdfFile& file, const Variable& data) {
   std::vector<Axis> axes;
   for (const char* name : {"x", "y"}) {
     const Variable& range = *find_pair(file, fmt::format("{}_range", name));
-    Axis axis{.name = name, .units = file.text(&range, "units"), .size = static_cast<std::int64_t>(sizes[axes.size()])};
+    Axis axis{.name = name,
+              .dimension = data.dimensions[0].name,
+              .units = file.text(&range, "units"),
+              .size = static_cast<std::int64_t>(sizes[axes.size()])};
     axis.cell_registered = has_node_offset(file, data);
     axis.longitude = is_longitude(file, range);
     const auto ends = read_decoded(file, range);
     const double margin = axis.cell_registered ? 0.5 : 0;
     const double step = (ends[1] - ends[0]) / std::max(static_cast<double>(axis.size - 1) + 2 * margin, 1.0);
-    for (std::int64_t i = 0; i < axis.size; ++i) axis.nodes.push_back(ends[0] + (static_cast<double>(i) + margin) * step);
+    for (std::int64_t i = 0; i < axis.size; ++i)
+      axis.nodes.push_back(ends[0] + (static_cast<double>(i) + margin) * step);
     if (!axis.cell_registered) axis.nodes.back() = ends[1];
     axes.push_back(std::move(axis));
   }
@@ -82,7 +87,10 @@ std::vector<Axis> flat_gmt_axes(const NetcdfFile& file, const Variable& data) {
 }
 
 Axis read_axis(const NetcdfFile& file, const Dimension& dimension, std::span<const Variable* const> data) {
-  Axis axis{.name = dimension.name, .size = dimension.length, .cell_registered = has_node_offset(file, *data.front())};
+  Axis axis{.name = dimension.name,
+            .dimension = dimension.name,
+            .size = dimension.length,
+            .cell_registered = has_node_offset(file, *data.front())};
   const Variable* variable = find_axis_variable(file, dimension, data);
   if (variable == nullptr) {
     if (dimension.length > 1) refuse_curvilinear(file, dimension, data);

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "io/netcdf_file.hpp"
 #include <gridcache/options.hpp>
+#include "io/netcdf_file.hpp"
 
 namespace gridcache::detail {
 

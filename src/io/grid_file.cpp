@@ -50,7 +50,8 @@ public:
       const std::size_t bytes = variable->element_bytes;
       elements.resize(static_cast<std::size_t>(box.cells()) * bytes);
       read_variable(*variable, box, elements.data());
-      copy_strided(elements.data(), strides_of(count, bytes), cells, strides_of(count, description_.cell_bytes), count, bytes);
+      copy_strided(elements.data(), strides_of(count, bytes), cells, strides_of(count, description_.cell_bytes), count,
+                   bytes);
       cells += bytes;
     }
   }

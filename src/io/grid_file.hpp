@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "io/cell_reader.hpp"
 #include <gridcache/options.hpp>
+#include "io/cell_reader.hpp"
 
 namespace gridcache::detail {
 

@@ -9,7 +9,8 @@
 namespace gridcache::detail {
 
 /// In the order of `NumberType`.
-inline constexpr std::array kNetcdfTypes{NC_BYTE, NC_UBYTE, NC_SHORT, NC_USHORT, NC_INT, NC_UINT, NC_INT64, NC_UINT64, NC_FLOAT, NC_DOUBLE};
+inline constexpr std::array kNetcdfTypes{NC_BYTE, NC_UBYTE, NC_SHORT,  NC_USHORT, NC_INT,
+                                         NC_UINT, NC_INT64, NC_UINT64, NC_FLOAT,  NC_DOUBLE};
 
 /// netCDF-C is not thread-safe, even across files, so every call into it holds this.
 std::recursive_mutex& netcdf_mutex();

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.hpp"
 #include <gridcache/description.hpp>
+#include "base/descriptor.hpp"
 
 namespace gridcache::detail {
 

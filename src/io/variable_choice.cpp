@@ -21,7 +21,8 @@ std::vector<std::string> paths_of(const std::vector<const Variable*>& variables)
 std::vector<Choice> members_named(const NetcdfFile& file, const std::string& name) {
   std::vector<Choice> found;
   for (const Variable& variable : file.variables()) {
-    const Choice choice{&variable, name.starts_with(variable.path + ".") ? name.substr(variable.path.size() + 1) : name};
+    const Choice choice{&variable,
+                        name.starts_with(variable.path + ".") ? name.substr(variable.path.size() + 1) : name};
     if (!choice.member.empty() &&
         std::ranges::any_of(variable.members, [&](const Member& member) { return choice.covers(member.name); }))
       found.push_back(choice);
@@ -38,7 +39,8 @@ Choice resolve(const NetcdfFile& file, const std::string& name) {
   }
   if (found.empty()) found = members_named(file, name);
   if (found.empty())
-    fail(ErrorKind::variable, "{}: no variable '{}'; {}", file.name(), name, suggest(name, paths_of(grid_variables(file))));
+    fail(ErrorKind::variable, "{}: no variable '{}'; {}", file.name(), name,
+         suggest(name, paths_of(grid_variables(file))));
   if (found.size() > 1) {
     const auto spell = [](const Choice& c) { return c.variable->path + (c.member.empty() ? "" : "." + c.member); };
     fail(ErrorKind::variable, "{}: '{}' is ambiguous; name '{}' or '{}' in full", file.name(), name, spell(found[0]),

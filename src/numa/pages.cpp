@@ -67,7 +67,8 @@ void Pages::allocate(std::size_t offset, std::size_t bytes, bool huge) const {
   const auto reserve = [&](std::size_t length) {
     int code = EINTR;
     while (code == EINTR) code = posix_fallocate(object_.get(), static_cast<off_t>(offset), static_cast<off_t>(length));
-    if (code != 0) fail(ErrorKind::memory, "/dev/shm has no room for {}: {}", format_bytes(size()), system_message(code));
+    if (code != 0)
+      fail(ErrorKind::memory, "/dev/shm has no room for {}: {}", format_bytes(size()), system_message(code));
   };
   if (huge) {  // shared memory gets huge pages only by collapsing, which needs one page present and zeroes the rest
     reserve(1);

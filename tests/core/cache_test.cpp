@@ -5,9 +5,9 @@
 #include <random>
 #include <thread>
 
+#include <gridcache/grid.hpp>
 #include "grid/store.hpp"
 #include "support/files.hpp"
-#include <gridcache/grid.hpp>
 
 namespace gridcache::test {
 namespace {
@@ -15,7 +15,11 @@ namespace {
 constexpr std::uint64_t kBlockBytes = sizeof(float) * 16 * 16;
 
 Grid on_demand(const std::filesystem::path& file, std::uint64_t blocks, int threads = 1) {
-  return Grid::open(file, {.outside = Outside::nan, .storage = Storage::on_demand, .cache = blocks * kBlockBytes, .threads = threads, .block = {16, 16}});
+  return Grid::open(file, {.outside = Outside::nan,
+                           .storage = Storage::on_demand,
+                           .cache = blocks * kBlockBytes,
+                           .threads = threads,
+                           .block = {16, 16}});
 }
 
 TEST(Counters, AreExactForAKnownPattern) {
@@ -23,7 +27,10 @@ TEST(Counters, AreExactForAKnownPattern) {
   for (const double x : {0, 1, 15, 16, 17, 0, 99}) (void)grid.at({x, 0});
   Counters counters = grid.counters();
   EXPECT_GT(std::exchange(counters.nanoseconds_waited, 0), 0);
-  EXPECT_EQ(counters, (Counters{.accesses = 7, .misses = 3, .outside = 1, .file_loads = 3, .file_bytes = 3 * kBlockBytes, .evictions = 2}));
+  EXPECT_EQ(
+      counters,
+      (Counters{
+          .accesses = 7, .misses = 3, .outside = 1, .file_loads = 3, .file_bytes = 3 * kBlockBytes, .evictions = 2}));
   EXPECT_EQ(counters.hits(), 4);
 }
 
@@ -63,7 +70,9 @@ TEST(Cache, FewCellsOfABlockAreFetchedAlone) {
   EXPECT_EQ(batch.counters().file_bytes, 8);
 
   const Grid single = Grid::open(file, options);
-  for (int i = 0; i < 640; ++i) EXPECT_EQ(single.at({128.0 * (i % 8), 128.0 * (i / 8 % 8)}), ramp_value(128 * (i % 8), 128 * (i / 8 % 8)));  // NOLINT(bugprone-integer-division)
+  for (int i = 0; i < 640; ++i)
+    EXPECT_EQ(single.at({128.0 * (i % 8), 128.0 * (i / 8 % 8)}),
+              ramp_value(128 * (i % 8), 128 * (i / 8 % 8)));  // NOLINT(bugprone-integer-division)
   const Counters thrashed = single.counters();
   EXPECT_LT(thrashed.file_bytes, 40 << 16) << "a thrashing cache should stop taking whole blocks";
   for (int i = 0; i < 100; ++i) (void)single.at({200.0 + i % 10, 200});
@@ -104,7 +113,9 @@ TEST(Siblings, ABlockIsCopiedWhileItsThreadEvicts) {
       ASSERT_EQ(grid.at({x, y}), ramp_value(x, y));
       if (i % 256 != 255) continue;
       const auto threads = grid.thread_counters();
-      if (threads.size() == 2 && std::ranges::all_of(threads, [](const Counters& c) { return c.sibling_copies > 2000 && c.evictions > 2000; })) enough = true;
+      if (threads.size() == 2 &&
+          std::ranges::all_of(threads, [](const Counters& c) { return c.sibling_copies > 2000 && c.evictions > 2000; }))
+        enough = true;
     }
   };
   std::jthread other{walk, 1};
@@ -129,7 +140,8 @@ TEST(Storage, ASparseTerabyteOpensOnDemandAndReadsItsFarCorner) {
   check_netcdf(nc_def_dim(file, "x", kEdge, &ids[1]));
   check_netcdf(nc_def_var(file, "z", NC_FLOAT, 2, ids.data(), &variable));
   check_netcdf(nc_def_var_chunking(file, variable, NC_CHUNKED, std::array<std::size_t, 2>{70, 70}.data()));
-  check_netcdf(nc_put_vara_float(file, variable, std::array{kEdge - 2, kEdge - 2}.data(), std::array<std::size_t, 2>{2, 2}.data(), std::array{1.F, 2.F, 3.F, 4.F}.data()));
+  check_netcdf(nc_put_vara_float(file, variable, std::array{kEdge - 2, kEdge - 2}.data(),
+                                 std::array<std::size_t, 2>{2, 2}.data(), std::array{1.F, 2.F, 3.F, 4.F}.data()));
   check_netcdf(nc_close(file));
 
   const Grid grid = Grid::open(path, {.interpolation = Interpolation::linear});

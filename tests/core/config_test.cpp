@@ -1,8 +1,8 @@
 #include <fstream>
 
+#include <gridcache/catalog.hpp>
 #include "numa/memory_limit.hpp"
 #include "support/files.hpp"
-#include <gridcache/catalog.hpp>
 
 namespace gridcache::test {
 namespace {
@@ -22,7 +22,8 @@ TEST(Options, SizesAsPeopleWriteThem) {
   EXPECT_EQ(size("0.5 GiB"), 1 << 29);
   EXPECT_EQ(size("2g"), 1U << 31);
   EXPECT_EQ(size("1e3"), 1000);
-  for (const char* bad : {"", "-1", "MB", "5 bananas", "0.5", "1e30", "1,5 GB"}) expect_error(ErrorKind::option, "cache: ", [&] { size(bad); });
+  for (const char* bad : {"", "-1", "MB", "5 bananas", "0.5", "1e30", "1,5 GB"})
+    expect_error(ErrorKind::option, "cache: ", [&] { size(bad); });
 }
 
 TEST(Options, TheEnvironmentOverridesTuningOnly) {
@@ -33,13 +34,16 @@ TEST(Options, TheEnvironmentOverridesTuningOnly) {
   EXPECT_EQ(grid.at({0.25, 0}), 0);
   expect_error(ErrorKind::option, "threads: '-2'", [&] { Grid::open(file, {.threads = -2}); });
   const ScopedVariable bad{"GRIDCACHE_NUMA", "cpy"};
-  expect_error(ErrorKind::option, "GRIDCACHE_NUMA: unknown value 'cpy'; did you mean 'copy'", [&] { Grid::open(file); });
+  expect_error(ErrorKind::option, "GRIDCACHE_NUMA: unknown value 'cpy'; did you mean 'copy'",
+               [&] { Grid::open(file); });
 }
 
 TEST(Yaml, OptionsAreInheritedAndPathsAreRelative) {
-  const auto specs = parse("grids:\n  rock: &rock {file: a.nc, variables: [rho, vp], Interpolation: LINEAR, block: 8x4}\n"
-                           "  copy: {<<: *rock, file: /b.nc}\n  short: c.nc\n"
-                           "  depth:\n    outside: clamp\n    levels: [{file: d.nc}, {file: e.nc, cache: 1 KiB}]\ndefaults: {cache: 2 KiB}\n");
+  const auto specs = parse(
+      "grids:\n  rock: &rock {file: a.nc, variables: [rho, vp], Interpolation: LINEAR, block: 8x4}\n"
+      "  copy: {<<: *rock, file: /b.nc}\n  short: c.nc\n"
+      "  depth:\n    outside: clamp\n    levels: [{file: d.nc}, {file: e.nc, cache: 1 KiB}]\ndefaults: {cache: 2 "
+      "KiB}\n");
   ASSERT_EQ(specs.size(), 4);
   EXPECT_EQ(specs[0].levels[0].file, scratch_path("").parent_path() / "a.nc");
   EXPECT_EQ(specs[1].levels[0].file, "/b.nc");
@@ -52,14 +56,16 @@ TEST(Yaml, OptionsAreInheritedAndPathsAreRelative) {
 }
 
 TEST(Yaml, AsWindowsSavesIt) {
-  const auto specs = parse("\xEF\xBB\xBF# a comment\r\n---\r\nGrids:\r\n\r\n  rock:\r\n    file: \"a.nc\"\r\n    decode: Off\r\n");
+  const auto specs =
+      parse("\xEF\xBB\xBF# a comment\r\n---\r\nGrids:\r\n\r\n  rock:\r\n    file: \"a.nc\"\r\n    decode: Off\r\n");
   EXPECT_EQ(specs.at(0).levels.at(0).file.filename(), "a.nc");
   EXPECT_FALSE(specs[0].levels[0].options.decode);
 }
 
 TEST(Yaml, MistakesGetTheirLineAndCause) {
   for (const auto& [yaml, words] : std::vector<std::pair<std::string, std::string>>{
-           {"grids:\n  a:\n    file: a.nc\n    interpolaton: linear", ".yaml:4: unknown key 'interpolaton'; did you mean 'interpolation'"},
+           {"grids:\n  a:\n    file: a.nc\n    interpolaton: linear",
+            ".yaml:4: unknown key 'interpolaton'; did you mean 'interpolation'"},
            {"grid: {}", ":1: unknown key 'grid'; did you mean 'grids'"},
            {"grids:\n  a: {file: a.nc, outside: clmp}", ":2: outside: unknown value 'clmp'"},
            {"grids:\n  a: a.nc\n  a: b.nc", ":3: 'a' is given twice"},

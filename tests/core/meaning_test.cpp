@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "support/files.hpp"
 #include <gridcache/grid.hpp>
+#include "support/files.hpp"
 
 namespace gridcache::test {
 namespace {
@@ -22,11 +22,14 @@ std::vector<double> all_values(const Grid& grid) {
 }
 
 std::vector<double> decoded(const std::string& declaration, const std::string& data, const Options& options = {}) {
-  return all_values(Grid::open(cdl("dimensions: n = 4; variables: " + declaration + " data: v = " + data + ";"), options));
+  return all_values(
+      Grid::open(cdl("dimensions: n = 4; variables: " + declaration + " data: v = " + data + ";"), options));
 }
 
-std::filesystem::path line(const std::string& x, const std::string& values, const std::string& attributes = "", const std::string& type = "double") {
-  return cdl("dimensions: x = UNLIMITED; variables: " + type + " x(x); float v(x); " + attributes + " data: x = " + x + "; v = " + values + ";");
+std::filesystem::path line(const std::string& x, const std::string& values, const std::string& attributes = "",
+                           const std::string& type = "double") {
+  return cdl("dimensions: x = UNLIMITED; variables: " + type + " x(x); float v(x); " + attributes + " data: x = " + x +
+             "; v = " + values + ";");
 }
 
 TEST(Axes, CoordinatesGoXFirst) {
@@ -37,8 +40,9 @@ TEST(Axes, CoordinatesGoXFirst) {
 }
 
 TEST(Axes, TheOnlyOtherVariableAlongADimensionIsItsAxis) {
-  const auto file = cdl("dimensions: n = 2; m = 2; variables: float depth(n); float a(m); float b(m); float v(n, m);"
-                        "data: depth = 10, 30; a = 5, 6; b = 7, 8; v = 1, 2, 3, 4;");
+  const auto file =
+      cdl("dimensions: n = 2; m = 2; variables: float depth(n); float a(m); float b(m); float v(n, m);"
+          "data: depth = 10, 30; a = 5, 6; b = 7, 8; v = 1, 2, 3, 4;");
   EXPECT_EQ(Grid::open(file).at({1, 30}), 4);
 }
 
@@ -49,7 +53,9 @@ TEST(Axes, Float32NoiseLeavesAnAxisEvenAndItsNodesExact) {
   EXPECT_THAT(grid.at({-65.83}), IsNan());
 }
 
-TEST(Axes, ADecimalThatRoundsToTheLastFloatNodeIsInside) { EXPECT_EQ(Grid::open(line("0, 5, 80.1", "1, 2, 3", "", "float")).at({80.1}), 3); }
+TEST(Axes, ADecimalThatRoundsToTheLastFloatNodeIsInside) {
+  EXPECT_EQ(Grid::open(line("0, 5, 80.1", "1, 2, 3", "", "float")).at({80.1}), 3);
+}
 
 TEST(Axes, LengthOneMatchesAnyNumber) {
   const Grid grid = Grid::open(line("5", "7"), kLinear);
@@ -58,12 +64,15 @@ TEST(Axes, LengthOneMatchesAnyNumber) {
 }
 
 TEST(Axes, MustBeStrictlyMonotonic) {
-  expect_error(ErrorKind::file, "axis 'x' is not strictly monotonic: 1 at index 2 follows 1", [] { Grid::open(line("0, 1, 1, 2", "1, 2, 3, 4")); });
+  expect_error(ErrorKind::file, "axis 'x' is not strictly monotonic: 1 at index 2 follows 1",
+               [] { Grid::open(line("0, 1, 1, 2", "1, 2, 3, 4")); });
   expect_error(ErrorKind::file, "'x' has a missing value at index 1", [] { Grid::open(line("0, _, 2", "1, 2, 3")); });
 }
 
 TEST(Axes, GmtsOldLayoutIsTwoDimensional) {
-  const std::string header = "dimensions: side = 2; xysize = 6; variables: double x_range(side); double y_range(side); int dimension(side); float z(xysize);";
+  const std::string header =
+      "dimensions: side = 2; xysize = 6; variables: double x_range(side); double y_range(side); int dimension(side); "
+      "float z(xysize);";
   const std::string data = "data: x_range = 0, 6; y_range = 10, 12; dimension = 3, 2; z = 1, 2, 3, 4, 5, 6;";
   for (const Storage storage : {Storage::replicated, Storage::direct})
     EXPECT_EQ(Grid::open(cdl(header + data, "classic"), {.storage = storage}).at({3, 10}), 5);
@@ -73,7 +82,9 @@ TEST(Axes, GmtsOldLayoutIsTwoDimensional) {
 }
 
 TEST(Variables, SeveralAreListedOrBecomeFields) {
-  const auto file = cdl("dimensions: y = 1; x = 2; variables: float vp(y, x); short vs(y, x); float other(x, y); data: vp = 1, 2; vs = 3, 4;");
+  const auto file =
+      cdl("dimensions: y = 1; x = 2; variables: float vp(y, x); short vs(y, x); float other(x, y); data: vp = 1, 2; vs "
+          "= 3, 4;");
   expect_error(ErrorKind::variable, "vp, vs, other", [&] { Grid::open(file); });
   expect_error(ErrorKind::variable, "did you mean 'vp'", [&] { Grid::open(file, {.variables = {"Vp"}}); });
   expect_error(ErrorKind::variable, "not on the same axes", [&] { Grid::open(file, {.variables = {"vp", "other"}}); });
@@ -81,14 +92,19 @@ TEST(Variables, SeveralAreListedOrBecomeFields) {
 }
 
 TEST(Decoding, FollowsCf) {
-  EXPECT_THAT(decoded("short v(n); v:_FillValue = -1s; v:scale_factor = 0.5; v:add_offset = 10.;", "-1, 0, 2, -32767"), ElementsAre(IsNan(), 10, 11, -16373.5));
+  EXPECT_THAT(decoded("short v(n); v:_FillValue = -1s; v:scale_factor = 0.5; v:add_offset = 10.;", "-1, 0, 2, -32767"),
+              ElementsAre(IsNan(), 10, 11, -16373.5));
   EXPECT_THAT(decoded("float v(n);", "_, 1, NaN, 2"), ElementsAre(IsNan(), 1, IsNan(), 2));
-  EXPECT_THAT(decoded("float v(n); v:missing_value = -999.9, 5.;", "-999.9, 5, _, 1"), ElementsAre(IsNan(), IsNan(), IsNan(), 1));
+  EXPECT_THAT(decoded("float v(n); v:missing_value = -999.9, 5.;", "-999.9, 5, _, 1"),
+              ElementsAre(IsNan(), IsNan(), IsNan(), 1));
   EXPECT_THAT(decoded("float v(n); v:missing_value = \"-9.f\";", "-9, 5, 6, 1"), ElementsAre(IsNan(), 5, 6, 1));
   EXPECT_THAT(decoded("int v(n); v:valid_range = 1, 3;", "0, 1, 3, 4"), ElementsAre(IsNan(), 1, 3, IsNan()));
   EXPECT_THAT(decoded("int v(n); v:valid_min = 1;", "0, 1, 3, 4"), ElementsAre(IsNan(), 1, 3, 4));
-  EXPECT_THAT(decoded("short v(n); v:valid_range = 100.f, 101.f; v:scale_factor = 0.5; v:add_offset = 100.;", "-1, 0, 2, 3"), ElementsAre(IsNan(), 100, 101, IsNan()));
-  EXPECT_THAT(decoded("byte v(n); v:_Unsigned = \"true\"; v:_FillValue = -1b;", "-1, -2, -127, 1"), ElementsAre(IsNan(), 254, 129, 1));
+  EXPECT_THAT(
+      decoded("short v(n); v:valid_range = 100.f, 101.f; v:scale_factor = 0.5; v:add_offset = 100.;", "-1, 0, 2, 3"),
+      ElementsAre(IsNan(), 100, 101, IsNan()));
+  EXPECT_THAT(decoded("byte v(n); v:_Unsigned = \"true\"; v:_FillValue = -1b;", "-1, -2, -127, 1"),
+              ElementsAre(IsNan(), 254, 129, 1));
   EXPECT_THAT(decoded("byte v(n);", "-127, -128, 0, 1"), ElementsAre(-127, -128, 0, 1));
   EXPECT_THAT(decoded("int64 v(n);", "_, -9223372036854775805, 0, 1"), ElementsAre(IsNan(), -0x1p63, 0, 1));
 }
@@ -96,13 +112,15 @@ TEST(Decoding, FollowsCf) {
 TEST(Decoding, CanBeTurnedOffOrMadeStrict) {
   const std::string packed = "short v(n); v:_FillValue = -1s; v:scale_factor = 0.5;";
   EXPECT_THAT(decoded(packed, "-1, 0, 2, 3", {.decode = false}), ElementsAre(-1, 0, 2, 3));
-  expect_error(ErrorKind::missing, "the value at (1) is missing", [&] { decoded(packed, "0, -1, 2, 3", {.missing = Missing::error}); });
+  expect_error(ErrorKind::missing, "the value at (1) is missing",
+               [&] { decoded(packed, "0, -1, 2, 3", {.missing = Missing::error}); });
   const Grid strict = Grid::open(line("0, 1", "1, _"), {.missing = Missing::error});
   std::vector<float> values(9);
   expect_error(ErrorKind::missing, "(1) is missing", [&] { return strict.at({1}); });
   expect_error(ErrorKind::missing, "(1) is missing", [&] { strict.sample(std::vector<double>(9, 1), values); });
   std::int16_t raw = 0;
-  Grid::open(cdl("dimensions: n = 1; variables: " + packed + "data: v = 6;")).raw_at(std::array{0.0}, std::as_writable_bytes(std::span{&raw, 1}));
+  Grid::open(cdl("dimensions: n = 1; variables: " + packed + "data: v = 6;"))
+      .raw_at(std::array{0.0}, std::as_writable_bytes(std::span{&raw, 1}));
   EXPECT_EQ(raw, 6);
 }
 
@@ -114,14 +132,19 @@ TEST(Decoding, KeepsInfinityAndTheSignOfZeroAtNodes) {
 }
 
 TEST(Bounds, CellRegisteredGridsReachHalfACellFurther) {
-  const std::string bounded = "dimensions: x = 2; two = 2; variables: double x(x); x:bounds = \"edges\"; double edges(x, two); float v(x); data: x = 0, 2; v = 1, 3;";
+  const std::string bounded =
+      "dimensions: x = 2; two = 2; variables: double x(x); x:bounds = \"edges\"; double edges(x, two); float v(x); "
+      "data: x = 0, 2; v = 1, 3;";
   const Options forced{.interpolation = Interpolation::linear, .registration = Registration::cell};
-  for (const Grid& grid : {Grid::open(line("0, 2", "1, 3", ":node_offset = 1;"), kLinear), Grid::open(cdl(bounded), kLinear), Grid::open(line("0, 2", "1, 3"), forced)}) {
+  for (const Grid& grid : {Grid::open(line("0, 2", "1, 3", ":node_offset = 1;"), kLinear),
+                           Grid::open(cdl(bounded), kLinear), Grid::open(line("0, 2", "1, 3"), forced)}) {
     EXPECT_EQ(grid.at({-1}), 1);
     EXPECT_EQ(grid.at({3}), 3);
-    expect_error(ErrorKind::outside, ".nc: the point (3.01) is outside the grid: x = 3.01 is not in [-1, 3]", [&] { return grid.at({3.01}); });
+    expect_error(ErrorKind::outside, ".nc: the point (3.01) is outside the grid: x = 3.01 is not in [-1, 3]",
+                 [&] { return grid.at({3.01}); });
   }
-  expect_error(ErrorKind::outside, "not in [0, 2]", [] { return Grid::open(line("0, 2", "1, 3")).at({std::nextafter(2.0, 3.0)}); });
+  expect_error(ErrorKind::outside, "not in [0, 2]",
+               [] { return Grid::open(line("0, 2", "1, 3")).at({std::nextafter(2.0, 3.0)}); });
 }
 
 TEST(Bounds, NanIsNeverClampedButInfinityIs) {
@@ -142,13 +165,17 @@ TEST(Bounds, NanIsNeverClampedButInfinityIs) {
 
 TEST(Longitude, IsKnownOnlyByUnitsOrStandardName) {
   EXPECT_EQ(Grid::open(line("195, 200", "1, 2", "x:units = \"degrees_east\";")).at({-160}), 2);
-  EXPECT_EQ(Grid::open(line("195, 200", "1, 2", "x:standard_name = \"longitude\";"), {.outside = Outside::clamp}).at({-159}), 2);
-  expect_error(ErrorKind::outside, "outside", [] { return Grid::open(line("195, 200", "1, 2", "x:units = \"degrees\";")).at({-160}); });
+  EXPECT_EQ(
+      Grid::open(line("195, 200", "1, 2", "x:standard_name = \"longitude\";"), {.outside = Outside::clamp}).at({-159}),
+      2);
+  expect_error(ErrorKind::outside, "outside",
+               [] { return Grid::open(line("195, 200", "1, 2", "x:units = \"degrees\";")).at({-160}); });
 }
 
 TEST(Longitude, GlobalGridsAndBoxesCrossTheSeam) {
   const std::string units = "x:units = \"degrees_east\";";
-  for (const auto& file : {line("0, 90, 180, 270", "1, 2, 3, 5", units), line("0, 90, 180, 270, 360", "1, 2, 3, 5, 1", units)}) {
+  for (const auto& file :
+       {line("0, 90, 180, 270", "1, 2, 3, 5", units), line("0, 90, 180, 270, 360", "1, 2, 3, 5, 1", units)}) {
     const Grid grid = Grid::open(file, kLinear);
     EXPECT_EQ(grid.at({-45}), 3);
     EXPECT_EQ(grid.at({720 + 45}), 1.5);
@@ -174,17 +201,22 @@ TEST(Boxes, CoverWhatLookupsTouchAndAreChecked) {
 }
 
 TEST(Levels, TheFinestWithAValueAnswers) {
-  const Grid grid = Grid::open({.levels = {{line("0, 10", "1, 1"), {.outside = Outside::nan}}, {line("2, 3, 4, 5", "2, 2, _, 2"), {.missing = Missing::error}}, {line("2.5, 3", "3, 3")}}});
+  const Grid grid = Grid::open({.levels = {{line("0, 10", "1, 1"), {.outside = Outside::nan}},
+                                           {line("2, 3, 4, 5", "2, 2, _, 2"), {.missing = Missing::error}},
+                                           {line("2.5, 3", "3, 3")}}});
   const std::vector<double> points{1, 2, 2.7, 4, 5, 11, 2.5, 9, 3.2};
   std::vector<float> values(points.size());
   std::vector<Status> status(points.size());
   grid.sample(points, values, status);
   EXPECT_THAT(values, ElementsAre(1, 2, 3, 1, 2, IsNan(), 3, 1, 2));
   EXPECT_EQ(status[5], Status::outside);
-  for (std::size_t p = 0; p < points.size(); ++p) EXPECT_THAT(grid.at({points[p]}), ::testing::NanSensitiveDoubleEq(values[p]));
+  for (std::size_t p = 0; p < points.size(); ++p)
+    EXPECT_THAT(grid.at({points[p]}), ::testing::NanSensitiveDoubleEq(values[p]));
   EXPECT_EQ(grid.level(1).at({2.7}), 2);
   expect_error(ErrorKind::usage, "no level 3", [&] { return grid.level(3); });
-  expect_error(ErrorKind::levels, "levels do not match", [] { Grid::open({.levels = {{line("0", "1")}, {ramp(2, 2)}}}); });
+  expect_error(ErrorKind::levels, "levels do not match", [] {
+    Grid::open({.levels = {{line("0", "1")}, {ramp(2, 2)}}});
+  });
 }
 
 }  // namespace

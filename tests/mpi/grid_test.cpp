@@ -1,11 +1,11 @@
 // These run on any ranks, hosts and thread level, and expect what each combination should give.
 #include <thread>
 
+#include <gridcache/mpi.hpp>
 #include "comm/transfer_limit.hpp"
 #include "support/files.hpp"
 #include "support/model.hpp"
 #include "support/world.hpp"
-#include <gridcache/mpi.hpp>
 
 namespace gridcache::test {
 namespace {
@@ -52,11 +52,13 @@ TEST(Matrix, EveryStorageAndTransportGivesTheSameBitsByItsOwnPath) {
     const auto expected = model.check(Grid::open(file, model.options()), mine);
     for (const Storage storage : {Storage::replicated, Storage::distributed, Storage::on_demand, Storage::direct})
       for (const Transport transport : {Transport::automatic, Transport::rma, Transport::messages, Transport::file}) {
-        SCOPED_TRACE(::testing::Message() << "seed " << seed << ", storage " << int(storage) << ", transport " << int(transport));
+        SCOPED_TRACE(::testing::Message()
+                     << "seed " << seed << ", storage " << int(storage) << ", transport " << int(transport));
         Options options = model.tuned(storage, seed);
         options.transport = transport;
         options.block.assign(options.block.size(), 3);
         options.cache = 1024;
+        options.numa = Numa::off;  // else the second thread might copy all that it needs from the first
         if (storage == Storage::distributed && !works(transport)) {
           expect_error(ErrorKind::mpi, "transport", [&] { mpi::open(MPI_COMM_WORLD, file, options); });
           continue;
@@ -149,23 +151,32 @@ TEST(Failure, OnOneRankIsTheSameErrorOnAll) {
   if (world_size() == 1) GTEST_SKIP() << "needs two ranks";
   const auto file = shared_file([] { return ramp(8, 8); });
   const bool odd = world_rank() == 1;
-  expect_error(ErrorKind::file, "on rank 1: nowhere.nc: No such file", [&] { mpi::open(MPI_COMM_WORLD, odd ? "nowhere.nc" : file); });
-  expect_error(ErrorKind::usage, "rank 0 sees a different file", [&] { mpi::open(MPI_COMM_WORLD, odd ? ramp(8, 9) : file); });
+  expect_error(ErrorKind::file, "on rank 1: nowhere.nc: No such file",
+               [&] { mpi::open(MPI_COMM_WORLD, odd ? "nowhere.nc" : file); });
+  expect_error(ErrorKind::usage, "rank 0 sees a different file",
+               [&] { mpi::open(MPI_COMM_WORLD, odd ? ramp(8, 9) : file); });
   expect_error(ErrorKind::usage, "outside=clamp here, but outside=error on rank 0",
                [&] { mpi::open(MPI_COMM_WORLD, file, {.outside = odd ? Outside::clamp : Outside::error}); });
-  EXPECT_EQ(mpi::open(MPI_COMM_WORLD, file, {.storage = odd ? Storage::direct : Storage::on_demand}).placement().storage, Storage::on_demand);
+  EXPECT_EQ(
+      mpi::open(MPI_COMM_WORLD, file, {.storage = odd ? Storage::direct : Storage::on_demand}).placement().storage,
+      Storage::on_demand);
 }
 
 TEST(Catalog, IsReadByRankZeroAndFailsOnAll) {
   const auto yaml = [](const std::string& more) {
-    return shared_file([&] { return write_text("defaults: {storage: distributed, block: [8, 8]}\ngrids:\n  a: " + ramp(30, 30).string() + "\n" + more, ".yaml"); });
+    return shared_file([&] {
+      return write_text(
+          "defaults: {storage: distributed, block: [8, 8]}\ngrids:\n  a: " + ramp(30, 30).string() + "\n" + more,
+          ".yaml");
+    });
   };
   Catalog catalog = mpi::load(MPI_COMM_WORLD, yaml(""));
   if (world_rank() == world_size() - 1) expect_whole_ramp(catalog.grid("a"));
   EXPECT_THAT(mpi::report(MPI_COMM_WORLD, catalog.grid("a")), ::testing::ContainsRegex("accesses +60"));
   catalog.close();
   expect_error(ErrorKind::file, "b.nc: No such file", [&] { mpi::load(MPI_COMM_WORLD, yaml("  b: b.nc")); });
-  expect_error(ErrorKind::option, ":4: unknown key 'fil'", [&] { mpi::load(MPI_COMM_WORLD, yaml("  b: {fil: b.nc}")); });
+  expect_error(ErrorKind::option, ":4: unknown key 'fil'",
+               [&] { mpi::load(MPI_COMM_WORLD, yaml("  b: {fil: b.nc}")); });
 }
 
 }  // namespace

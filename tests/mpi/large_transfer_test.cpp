@@ -1,4 +1,5 @@
-// Needs 5 GiB, so it runs only on request: mpirun -np 2 mpi_tests --gtest_also_run_disabled_tests --gtest_filter='*FullSize*'
+// Needs 5 GiB, so it runs only on request: mpirun -np 2 mpi_tests --gtest_also_run_disabled_tests
+// --gtest_filter='*FullSize*'
 #include <gtest/gtest.h>
 
 #include <numeric>

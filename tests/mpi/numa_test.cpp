@@ -4,11 +4,11 @@
 #include <set>
 #include <thread>
 
+#include <gridcache/mpi.hpp>
 #include "grid/level.hpp"
 #include "numa/topology.hpp"
 #include "support/files.hpp"
 #include "support/world.hpp"
-#include <gridcache/mpi.hpp>
 
 namespace gridcache::test {
 namespace {
@@ -38,10 +38,12 @@ TEST_F(TwoDomains, PagesLieOnTheirOwnersDomains) {
     const detail::Pages& pages = grid.state().levels[0]->supply->store->pages;
     // Each rank's share is split evenly over the domains that it is bound to.
     const std::vector<int> domains = numa::process_domains();
-    ASSERT_EQ(domains.size() * static_cast<std::size_t>(world_size()), 2) << "run a rank on each domain, or one over both";
+    ASSERT_EQ(domains.size() * static_cast<std::size_t>(world_size()), 2)
+        << "run a rank on each domain, or one over both";
     for (std::size_t n = 0; n < domains.size(); ++n) {
       const std::size_t first = (static_cast<std::size_t>(world_rank()) + n) * pages.size() / 2;
-      for (std::size_t offset = first; offset < first + pages.size() / 2; offset += 1 << 16) ASSERT_EQ(domain_by_kernel(pages.data() + offset), domains[n]);
+      for (std::size_t offset = first; offset < first + pages.size() / 2; offset += 1 << 16)
+        ASSERT_EQ(domain_by_kernel(pages.data() + offset), domains[n]);
     }
     EXPECT_NE(domain_by_kernel(pages.data()), domain_by_kernel(pages.data() + pages.size() - 1));
     EXPECT_EQ(grid.placement().domains, 2);

@@ -39,7 +39,8 @@ std::filesystem::path write_text(const std::string& text, const std::string& end
 
 std::filesystem::path cdl(const std::string& body, const std::string& kind) {
   auto path = scratch_path(".nc");
-  std::array<std::string, 6> words{"ncgen", "-k", kind, "-o", path, write_text("netcdf test {\n" + body + "\n}\n", ".cdl")};
+  std::array<std::string, 6> words{"ncgen", "-k", kind,
+                                   "-o",    path, write_text("netcdf test {\n" + body + "\n}\n", ".cdl")};
   std::array<char*, 7> arguments{};
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   pid_t child = 0;
@@ -67,7 +68,8 @@ std::filesystem::path ramp(std::size_t width, std::size_t height, std::size_t ch
   }
   std::vector<double> values;
   for (std::size_t y = 0; y < height; ++y)
-    for (std::size_t x = 0; x < width; ++x) values.push_back(ramp_value(static_cast<double>(x), static_cast<double>(y)));
+    for (std::size_t x = 0; x < width; ++x)
+      values.push_back(ramp_value(static_cast<double>(x), static_cast<double>(y)));
   check_netcdf(nc_put_var_double(file, variable, values.data()));
   check_netcdf(nc_close(file));
   return path;

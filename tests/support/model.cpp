@@ -13,14 +13,17 @@ namespace {
 constexpr double kFill = 99;
 const double kNan = std::nan("");
 
-bool near(double got, double wanted, double slack) { return std::isnan(wanted) ? std::isnan(got) : std::abs(got - wanted) <= slack; }
+bool near(double got, double wanted, double slack) {
+  return std::isnan(wanted) ? std::isnan(got) : std::abs(got - wanted) <= slack;
+}
 
 }  // namespace
 
 Model::Model(std::uint64_t seed) {
   std::mt19937_64 random{seed};
   const std::size_t dimensions = 1 + seed % kMaxDimensions;
-  const auto longest = static_cast<std::size_t>(std::pow(6000.0, 1.0 / static_cast<double>(std::max<std::size_t>(dimensions, 2))));
+  const auto longest =
+      static_cast<std::size_t>(std::pow(6000.0, 1.0 / static_cast<double>(std::max<std::size_t>(dimensions, 2))));
   std::size_t cells = 1;
   for (std::size_t d = 0; d < dimensions; ++d) {
     add_axis(random, random() % 8 == 0 ? 1 : 2 + random() % longest);
@@ -34,7 +37,9 @@ Model::Model(std::uint64_t seed) {
     ModelField field{type, compound_ || all_floats || random() % 2 == 0 ? 1 : -0.25, {}};
     const bool is_signed = detail::visit_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
     for (std::size_t c = 0; c < cells; ++c)
-      field.raw.push_back(has_holes && random() % (10 << dimensions) == 0 ? kFill : static_cast<double>(random() % 98) - (is_signed ? 50 : 0));
+      field.raw.push_back(has_holes && random() % (10 << dimensions) == 0
+                              ? kFill
+                              : static_cast<double>(random() % 98) - (is_signed ? 50 : 0));
     options_.variables.push_back("v" + std::to_string(fields_.size()));
     fields_.push_back(std::move(field));
   }
@@ -68,13 +73,15 @@ std::filesystem::path Model::write() const {
     check_netcdf(nc_def_dim(file, name.c_str(), axis.nodes.size(), &dimensions.emplace_back()));
     chunk.push_back((axis.nodes.size() + 2) / 3 + (axis.nodes.size() > 1 ? 1 : 0));
     if (!axis.in_file) continue;
-    check_netcdf(nc_def_var(file, name.c_str(), axis.as_float ? NC_FLOAT : NC_DOUBLE, 1, &dimensions.back(), &variable));
+    check_netcdf(
+        nc_def_var(file, name.c_str(), axis.as_float ? NC_FLOAT : NC_DOUBLE, 1, &dimensions.back(), &variable));
     if (axis.global) check_netcdf(nc_put_att_text(file, variable, "units", 12, "degrees_east"));
     check_netcdf(nc_put_var_double(file, variable, axis.nodes.data()));
   }
 
   const auto write_variable = [&](const std::string& name, nc_type type, std::span<const ModelField> members) {
-    check_netcdf(nc_def_var(file, name.c_str(), type, static_cast<int>(dimensions.size()), dimensions.data(), &variable));
+    check_netcdf(
+        nc_def_var(file, name.c_str(), type, static_cast<int>(dimensions.size()), dimensions.data(), &variable));
     if (deflated_) {
       check_netcdf(nc_def_var_chunking(file, variable, NC_CHUNKED, chunk.data()));
       check_netcdf(nc_def_var_deflate(file, variable, 1, 1, 1));
@@ -90,7 +97,8 @@ std::filesystem::path Model::write() const {
           std::memcpy(&bytes[bytes.size() - (compound_ ? 8 : sizeof number)], &number, sizeof number);
         });
     check_netcdf(nc_put_att(file, variable, "_FillValue", type, 1, &bytes[bytes.size() / (cells + 1) * cells]));
-    if (members[0].scale != 1) check_netcdf(nc_put_att_double(file, variable, "scale_factor", NC_DOUBLE, 1, &members[0].scale));
+    if (members[0].scale != 1)
+      check_netcdf(nc_put_att_double(file, variable, "scale_factor", NC_DOUBLE, 1, &members[0].scale));
     check_netcdf(nc_put_var(file, variable, bytes.data()));
   };
   nc_type compound = NC_NAT;
@@ -114,7 +122,8 @@ Options Model::tuned(Storage storage, std::uint64_t seed) const {
   options.threads = 1 + static_cast<int>(random() % 3);
   options.numa = static_cast<Numa>(random() % 3);
   options.cache = std::uint64_t{1} << (random() % 15);
-  for (const ModelAxis& axis : axes_) options.block.push_back(static_cast<std::int64_t>(random() % (axis.nodes.size() / 2 + 2)));
+  for (const ModelAxis& axis : axes_)
+    options.block.push_back(static_cast<std::int64_t>(random() % (axis.nodes.size() / 2 + 2)));
   return options;
 }
 
@@ -123,7 +132,8 @@ std::vector<double> Model::points(std::size_t count, std::uint64_t seed) const {
   std::vector<double> coordinates;
   for (std::size_t p = 0; p < count; ++p)
     for (const ModelAxis& axis : axes_) {
-      const std::size_t size = axis.nodes.size(), i = random() % size, next = i + 1 < size ? i + 1 : i - (size > 1 ? 1 : 0);
+      const std::size_t size = axis.nodes.size(), i = random() % size,
+                        next = i + 1 < size ? i + 1 : i - (size > 1 ? 1 : 0);
       const double fraction = static_cast<double>(5 + random() % 40 + 50 * (random() % 2)) / 100;  // never a tie
       const double step = axis.nodes[next] - axis.nodes[i];
       double x = axis.nodes[i] + (random() % 4 == 0 ? 0 : fraction * step);
@@ -160,7 +170,8 @@ Model::Expected Model::expected(const double* point) const {
       while (x > nodes.back()) x -= 360;
     }
     if (x > nodes.back()) {
-      const double margin = options_.registration == Registration::cell ? (nodes.back() - nodes[nodes.size() - 2]) / 2 : 0;
+      const double margin =
+          options_.registration == Registration::cell ? (nodes.back() - nodes[nodes.size() - 2]) / 2 : 0;
       if (x > nodes.back() + margin) result.status = Status::outside;
       x = nodes.back();
     }
@@ -181,7 +192,8 @@ Model::Expected Model::expected(const double* point) const {
     for (std::size_t f = 0; f < fields_.size() && weight != 0; ++f) result.values[f] += weight * cell(index, f);
   }
   if (result.status == Status::outside && options_.outside == Outside::nan) std::ranges::fill(result.values, kNan);
-  if (result.status == Status::ok && std::ranges::any_of(result.values, [](double v) { return std::isnan(v); })) result.status = Status::missing;
+  if (result.status == Status::ok && std::ranges::any_of(result.values, [](double v) { return std::isnan(v); }))
+    result.status = Status::missing;
   return result;
 }
 
@@ -193,14 +205,17 @@ std::vector<double> Model::check(const Grid& grid, std::uint64_t seed) const {
   std::vector<Status> status(count);
   grid.sample(coordinates, values, status);
   grid.sample(coordinates, floats);
-  const double slack = options_.interpolation == Interpolation::nearest ? 0 : (std::ranges::any_of(axes_, &ModelAxis::as_float) ? 5e-3 : 1e-8);
+  const double slack = options_.interpolation == Interpolation::nearest
+                           ? 0
+                           : (std::ranges::any_of(axes_, &ModelAxis::as_float) ? 5e-3 : 1e-8);
   for (std::size_t p = 0; p < count; ++p) {
     const std::span point{&coordinates[p * dimensions], dimensions};
     const Expected wanted = expected(point.data());
     bool right = status[p] == wanted.status;
     for (std::size_t f = 0; f < fields; ++f) right &= near(values[p * fields + f], wanted.values[f], slack);
     if (!right) {
-      ADD_FAILURE() << "point " << p << " gives " << values[p * fields] << ", not " << wanted.values[0] << ", status " << int(status[p]);
+      ADD_FAILURE() << "point " << p << " gives " << values[p * fields] << ", not " << wanted.values[0] << ", status "
+                    << int(status[p]);
       return values;
     }
     grid.at(point, std::span{&single[p * fields], fields});
@@ -222,7 +237,8 @@ void Model::check_read(const Grid& grid, std::uint64_t seed) const {
   for (const ModelAxis& axis : axes_) {
     const std::size_t size = axis.nodes.size(), count = 1 + random() % size;
     box.count.push_back(static_cast<std::int64_t>(count));
-    box.first.push_back(axis.global ? static_cast<std::int64_t>(random() % (2 * size)) - std::ssize(axis.nodes) : static_cast<std::int64_t>(random() % (size - count + 1)));
+    box.first.push_back(axis.global ? static_cast<std::int64_t>(random() % (2 * size)) - std::ssize(axis.nodes)
+                                    : static_cast<std::int64_t>(random() % (size - count + 1)));
   }
   std::vector<double> values(box.cells() * fields_.size());
   grid.read(box, values);

@@ -24,7 +24,8 @@ public:
   /// On nodes, between them, outside, and turns of the globe away.
   [[nodiscard]] std::vector<double> points(std::size_t count, std::uint64_t seed) const;
 
-  /// Expects `at`, `sample` and `read` to agree with the reference, and with each other to the bit. Returns `sample`'s values.
+  /// Expects `at`, `sample` and `read` to agree with the reference, and with each other to the bit. Returns `sample`'s
+  /// values.
   std::vector<double> check(const Grid& grid, std::uint64_t seed) const;  // NOLINT(modernize-use-nodiscard)
 
 private:

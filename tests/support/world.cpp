@@ -20,7 +20,8 @@ const detail::Communicator& world() {
 class AbortOnFailure : public ::testing::EmptyTestEventListener {
   void OnTestPartResult(const ::testing::TestPartResult& result) override {
     if (!result.failed()) return;
-    std::fprintf(stderr, "rank %d: %s:%d: %s\n", world_rank(), result.file_name(), result.line_number(), result.message());
+    std::fprintf(stderr, "rank %d: %s:%d: %s\n", world_rank(), result.file_name(), result.line_number(),
+                 result.message());
     MPI_Abort(MPI_COMM_WORLD, 1);
   }
   void OnTestEnd(const ::testing::TestInfo& /*test*/) override { world().barrier(); }

@@ -11,7 +11,8 @@
 
 namespace gridcache::detail {
 
-MpiTeam::MpiTeam(MPI_Comm comm, std::string_view purpose) : job_{Communicator::duplicate(comm, purpose)}, node_{job_.node()} {
+MpiTeam::MpiTeam(MPI_Comm comm, std::string_view purpose)
+    : job_{Communicator::duplicate(comm, purpose)}, node_{job_.node()} {
   // A node's seats follow those of the nodes whose first rank is lower, however the launcher dealt the ranks out.
   int before = 0;
   const int led = node_.rank() == 0 ? node_.size() : 0;
@@ -25,12 +26,14 @@ Pages MpiTeam::allocate_on_node(std::size_t bytes) { return allocate_shared(job_
 Transport MpiTeam::choose_transport(Transport asked) {
   const bool threads = job_.all(any_thread_may_call_mpi());
   if (asked == Transport::messages && !threads)
-    throw CollectiveError{ErrorKind::mpi, "transport 'messages' needs MPI_Init_thread with MPI_THREAD_MULTIPLE on every rank"};
+    throw CollectiveError{ErrorKind::mpi,
+                          "transport 'messages' needs MPI_Init_thread with MPI_THREAD_MULTIPLE on every rank"};
   if (seat_.one_node()) return asked;
   if (asked == Transport::rma && try_window(seated(), false) == WindowSupport::none)
-    throw CollectiveError{ErrorKind::mpi,
-                          "transport 'rma' cannot work: MPI gives no window between these nodes. Choose another transport, or with "
-                          "Open MPI pass '--mca osc sm,ucx'"};
+    throw CollectiveError{
+        ErrorKind::mpi,
+        "transport 'rma' cannot work: MPI gives no window between these nodes. Choose another transport, or with "
+        "Open MPI pass '--mca osc sm,ucx'"};
   if (asked != Transport::automatic) return asked;
   if (!automatic_transport_) {
     const WindowSupport windows = try_window(seated(), threads);
@@ -71,7 +74,8 @@ std::vector<Grid> MpiTeam::open(std::span<const GridSpec> specs) {
     for (const GridSpec& spec : specs) {
       if (job_.reduce(std::ssize(spec.levels), MPI_MIN) != job_.reduce(std::ssize(spec.levels), MPI_MAX))
         throw CollectiveError{ErrorKind::levels, "the ranks pass different numbers of levels"};
-      for (std::size_t n = 0; n < spec.levels.size(); ++n) levels.push_back(open_level(*this, spec.levels[n], title_of(spec, n)));
+      for (std::size_t n = 0; n < spec.levels.size(); ++n)
+        levels.push_back(open_level(*this, spec.levels[n], title_of(spec, n)));
       together([&] { grids.push_back(nest({levels.end() - std::ssize(spec.levels), levels.end()})); });
     }
   } catch (const CollectiveError&) {
@@ -82,7 +86,8 @@ std::vector<Grid> MpiTeam::open(std::span<const GridSpec> specs) {
 }
 
 Counters sum_over_ranks(const Communicator& comm, Counters counters) {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &counters, kCounterTable.size(), MPI_UINT64_T, MPI_SUM, comm.get()), "sum the counters");
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &counters, kCounterTable.size(), MPI_UINT64_T, MPI_SUM, comm.get()),
+            "sum the counters");
   return counters;
 }
 

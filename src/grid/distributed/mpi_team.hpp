@@ -20,7 +20,9 @@ public:
   bool all(bool mine) override { return job_.all(mine); }
   std::string share(const std::string& text) override { return job_.broadcast(text, 0); }
   Pages allocate_on_node(std::size_t bytes) override;
-  std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) override { return node_.allgather(mine); }
+  std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) override {
+    return node_.allgather(mine);
+  }
   Transport choose_transport(Transport asked) override;
   std::shared_ptr<const BlockSource> connect(Transport transport, const Partition& partition,
                                              const std::shared_ptr<const Store>& store,

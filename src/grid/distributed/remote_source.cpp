@@ -45,10 +45,13 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
       store_{std::move(store)},
       // An open netCDF-4 file costs a megabyte, so it stays only if some thread may need it.
       file_{any_thread_may_call_mpi() ? nullptr : std::move(file)},
-      after_close_{make_refusing_source({ErrorKind::mpi, "cells on other nodes cannot be looked up after MPI_Finalize"})} {
+      after_close_{
+          make_refusing_source({ErrorKind::mpi, "cells on other nodes cannot be looked up after MPI_Finalize"})} {
   const auto mine = store_->bytes_of(partition.range_of(comm.rank(), comm.rank() + 1));
-  memory_ = transport == Transport::rma ? offer_window(std::move(comm), mine, cell_bytes_) : offer_messages(std::move(comm), mine, cell_bytes_);
-  if (!memory_) throw CollectiveError{ErrorKind::mpi, "MPI cannot create a window over the store; try transport 'messages'"};
+  memory_ = transport == Transport::rma ? offer_window(std::move(comm), mine, cell_bytes_)
+                                        : offer_messages(std::move(comm), mine, cell_bytes_);
+  if (!memory_)
+    throw CollectiveError{ErrorKind::mpi, "MPI cannot create a window over the store; try transport 'messages'"};
   const double per_byte = 0.5 * static_cast<double>(cell_bytes_);
   costs_ = {.round_trip = 25'000,
             .cell = (transport == Transport::rma ? 200 : 15) + per_byte,
@@ -100,7 +103,8 @@ void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer,
   const std::size_t bytes = cell_bytes_;
   const std::byte* next = packed.get();
   for (const WantedCells& group : groups)
-    for (const WantedCell& cell : group.cells) copy_element(buffer + cell.slot * bytes, std::exchange(next, next + bytes), bytes);
+    for (const WantedCell& cell : group.cells)
+      copy_element(buffer + cell.slot * bytes, std::exchange(next, next + bytes), bytes);
   bump(counters.mpi_transfers, groups.size());
   bump(counters.mpi_bytes, total * bytes);
 }

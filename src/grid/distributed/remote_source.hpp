@@ -3,9 +3,9 @@
 #include <atomic>
 #include <memory>
 
+#include <gridcache/options.hpp>
 #include "comm/remote_memory.hpp"
 #include "grid/block_source.hpp"
-#include <gridcache/options.hpp>
 
 namespace gridcache::detail {
 

@@ -1,0 +1,76 @@
+#!/usr/bin/python3
+"""Runs asagi_probe.cpp, linked once to this project and once to ASAGI, side by side.
+
+    versus_asagi.py OUR_PROBE ASAGI_PROBE GRID_DIR [node|cache|hosts]...
+
+GRID_DIR is what `probe make` wrote. Each figure is the median of three alternating runs; the ratio is
+ASAGI's figure over ours. Exits 1 if a ratio is under its goal. All three groups take 3 to 5 minutes.
+"""
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+LOOKUP, OPEN, MEMORY = "ns_per_lookup", "open_s", "memory_mb"
+CASES: list[tuple[str, str, str, dict[str, float]]] = [  # group, ranks, probe arguments, goals
+    ("node", "1", "small mesh", {LOOKUP: 4}),
+    ("node", "1", "small random", {LOOKUP: 4}),
+    ("node", "1", "small random threads=2", {LOOKUP: 8}),
+    ("node", "1", "bathymetry mesh", {LOOKUP: 3, OPEN: 20, MEMORY: 0.9}),
+    ("node", "1", "bathymetry random", {LOOKUP: 3}),
+    ("node", "1", "deflated mesh", {LOOKUP: 3, OPEN: 4}),
+    ("node", "1", "material corners", {LOOKUP: 5, OPEN: 0.9}),
+    ("node", "1", "material random", {LOOKUP: 3}),
+    ("node", "2", "bathymetry random points=500000", {LOOKUP: 40}),
+    ("node", "2", "bathymetry random CACHE_SIZE=16384", {LOOKUP: 3}),
+    ("node", "2", "material corners", {LOOKUP: 5, MEMORY: 4}),
+    ("cache", "1", "bathymetry mesh GRID=CACHE", {LOOKUP: 10}),
+    ("cache", "1", "deflated mesh GRID=CACHE", {LOOKUP: 4}),
+    ("cache", "1", "small random GRID=CACHE threads=2", {LOOKUP: 20}),
+    ("hosts", "1,1", "bathymetry mesh", {LOOKUP: 2}),
+    ("hosts", "1,1", "bathymetry random points=100000", {LOOKUP: 5}),
+    ("hosts", "1,1", "material corners", {LOOKUP: 2}),
+]
+# ASAGI cannot cross TCP hosts on Debian's Open MPI as it comes; we must, so only ASAGI gets these.
+ASAGI_ACROSS_HOSTS = ["--mca", "osc", "sm,pt2pt", "-x", "PROBE_SERIALIZED=1"]
+# Grids this small would be replicated or read from the file, and no transport would be timed.
+OURS_ACROSS_HOSTS = ["-x", "GRIDCACHE_STORAGE=distributed", "-x", "GRIDCACHE_TRANSPORT=messages"]
+
+
+def run(probe: str, grids: str, ranks: str, arguments: str, across_hosts: list[str]) -> dict[str, float]:
+    grid, *rest = arguments.split()
+    if "," in ranks:
+        launch = [str(Path(__file__).resolve().parent.parent / "scripts/mpirun-hosts"), ranks, *across_hosts]
+    else:
+        launch = ["mpirun", "--allow-run-as-root", "--bind-to", "none", "-np", ranks]
+    command = [*launch, probe, f"{grids}/{grid}.nc", *rest]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    if done.returncode:
+        sys.exit(f"{probe} failed on '{arguments}': {done.stderr.strip()[:160]}")
+    words = done.stdout.split()[-6:]
+    return dict(zip(words[::2], map(float, words[1::2])))
+
+
+def main(ours: str, asagi: str, grids: str, *groups: str) -> bool:
+    met = total = 0
+    print(f"{'ranks':6}{'case':38}{'figure':15}{'ASAGI':>10}{'ours':>10}{'ratio':>8}{'goal':>6}")
+    for group, ranks, arguments, goals in CASES:
+        if groups and group not in groups:
+            continue
+        sides = (asagi, ASAGI_ACROSS_HOSTS), (ours, OURS_ACROSS_HOSTS)
+        pairs = [[run(probe, grids, ranks, arguments, options) for probe, options in sides] for _ in range(3)]
+        for figure, goal in goals.items():
+            theirs, mine = (statistics.median(pair[side][figure] for pair in pairs) for side in (0, 1))
+            ratio = theirs / max(mine, 1e-4)
+            met, total = met + (ratio >= goal), total + 1
+            print(f"{ranks:6}{arguments:38}{figure:15}{theirs:10.4g}{mine:10.4g}{ratio:8.2f}{goal:6}",
+                  "" if ratio >= goal else "short", flush=True)
+    print(f"{met} of {total} goals met")
+    return total == 0 or met < total
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
+    sys.exit(main(*map(os.path.abspath, sys.argv[1:4]), *sys.argv[4:]))

@@ -1,0 +1,257 @@
+#include "asagi/adapter.hpp"
+
+#include <limits>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "io/grid_file.hpp"
+
+namespace gridcache::compat {
+namespace {
+
+using detail::fail;
+using Api = asagi::Grid;
+
+constexpr unsigned kMaxLevels = 1024;
+
+decltype(auto) visit_type(Api::Type type, auto&& visit) {
+  switch (type) {
+    case Api::BYTE: return visit(static_cast<unsigned char>(0));
+    case Api::INT: return visit(0);
+    case Api::LONG: return visit(0L);
+    case Api::FLOAT: return visit(0.F);
+    case Api::DOUBLE: break;
+  }
+  return visit(0.0);
+}
+
+/// A cast that is defined for NaN and huge numbers too.
+long truncate(double number) {
+  return std::abs(number) < 0x1p63 ? static_cast<long>(number) : std::numeric_limits<long>::min();
+}
+
+long raw_integer(const Field& field, const std::byte* cell) {
+  const std::byte* number = cell + field.offset_bytes;
+  return detail::is_floating(field.type) ? truncate(detail::load_as<double>(field.type, number))
+                                         : detail::load_as<long>(field.type, number);
+}
+
+Api::Error code_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::variable: return Api::VAR_NOT_FOUND;
+    case ErrorKind::dimensions: return Api::UNSUPPORTED_DIMENSIONS;
+    case ErrorKind::levels: return Api::WRONG_SIZE;
+    case ErrorKind::mpi: return Api::MPI_ERROR;
+    case ErrorKind::option:
+    case ErrorKind::usage: return Api::INVALID_VALUE;
+    default: return Api::NOT_OPEN;
+  }
+}
+
+/// Runs `step`, and turns its error into a message and a code.
+Api::Error attempt(bool speaks, auto&& step) {
+  try {
+    step();
+    return Api::SUCCESS;
+  } catch (const Error& error) {
+    if (speaks) warn(error.what());
+    return code_of(error.kind());
+  } catch (const std::exception& error) {
+    warn(error.what());
+    return Api::NOT_OPEN;
+  }
+}
+
+}  // namespace
+
+Adapter::~Adapter() {
+  if (std::uncaught_exceptions() > 0) return;  // the other ranks may never come
+  for (auto& level : levels_)
+    if (level) attempt(true, [&] { level->close(); });
+}
+
+Api::Error Adapter::share(const std::function<std::unique_ptr<Ranks>()>& make) {
+  return sharing_error_ = attempt(true, [&] { ranks_ = make(); });
+}
+
+Api::Error Adapter::setThreads(unsigned int threads) {
+  if (threads == 0) return THREAD_ERROR;
+  threads_ = threads;
+  return SUCCESS;
+}
+
+void Adapter::setParam(const char* name, const char* value, unsigned int level) {
+  const std::lock_guard lock{parameters_mutex_};
+  const std::string warning = parameters_.set(name != nullptr ? name : "", value != nullptr ? value : "", level);
+  if (!warning.empty() && ranks_->leads()) warn(warning);
+}
+
+Api::Error Adapter::open(const char* filename, unsigned int level) {
+  return opening_.meet(std::max(threads_, 1U), ranks_->is_main_thread(), [&] { return open_alone(filename, level); });
+}
+
+Api::Error Adapter::open_alone(const char* filename, unsigned level) {
+  const std::lock_guard lock{parameters_mutex_};
+  const Ranks alone;
+  const Ranks& ranks = parameters_.uses_communicator() ? *ranks_ : alone;
+  if (sharing_error_ != SUCCESS && parameters_.uses_communicator()) return sharing_error_;
+  if (is_open(level)) {
+    if (ranks.leads()) warn(fmt::format("level {} is open already", level));
+    return ALREADY_INITIALIZED;
+  }
+  return attempt(ranks.leads(), [&] {
+    GridSpec spec;
+    ranks.together([&] { spec = specify(filename, level); });
+    gridcache::Grid opened = ranks.open(spec);
+    for (const auto& other : levels_)
+      if (other && (cell_bytes_of(opened) != cell_bytes_ || opened.dimensions() != other->dimensions())) {
+        opened.close();
+        fail(ErrorKind::levels, "{}: level {} has {} dimensions and cells of {} bytes, but the others have {} and {}",
+             filename, level, opened.dimensions(), cell_bytes_of(opened), other->dimensions(), cell_bytes_);
+      }
+    adopt(opened, level, ranks.leads());
+  });
+}
+
+GridSpec Adapter::specify(const char* filename, unsigned level) const {
+  if (filename == nullptr) fail(ErrorKind::file, "the file name is null");
+  if (level >= kMaxLevels) fail(ErrorKind::option, "{}: a grid has at most {} levels", filename, kMaxLevels);
+  if (const std::string complaint = parameters_.complaint(); !complaint.empty())
+    fail(ErrorKind::option, "{}: {}", filename, complaint);
+  Options options = parameters_.options(level);
+  options.decode &= !holds_integers();
+  options.threads = static_cast<int>(threads_);
+  if (parameters_.needs_shape(level))
+    parameters_.fit_to(detail::open_grid_file(filename, options)->description(), level, options);
+  return {.levels = {{filename, options}}};
+}
+
+unsigned Adapter::cell_bytes_of(const gridcache::Grid& grid) const {
+  const std::size_t each = visit_type(type_, [](auto zero) { return sizeof zero; });
+  if (cell_ == Cell::structure) return static_cast<unsigned>(grid.cell_bytes());
+  return static_cast<unsigned>(cell_ == Cell::array ? each * grid.fields().size() : each);
+}
+
+void Adapter::adopt(const gridcache::Grid& opened, unsigned level, bool announces) {
+  levels_.resize(std::max<std::size_t>(levels_.size(), level + 1));
+  levels_[level] = opened;
+  cell_bytes_ = cell_bytes_of(opened);
+
+  detail::Level& state = *opened.state().levels.front();
+  state.watcher = &differences_;
+  constexpr std::array kAsStored{NumberType::uint8, NumberType::int32, NumberType::int64, NumberType::float32,
+                                 NumberType::float64};
+  const bool converts =
+      std::ranges::any_of(opened.fields(), [&](const Field& field) { return field.type != kAsStored[type_]; });
+  if (announces) Differences::announce(state, cell_ == Cell::array && converts);
+
+  if (level > 0 || holds_integers()) return;
+  path_ = &state;
+  floatShortcut_ = state.first_field;
+  if (cell_ == Cell::structure || type_ == DOUBLE || state.first_codec.is_plain_float())
+    doubleShortcut_ = state.first_field;
+  const bool all_floats = cell_ == Cell::structure ? state.plain_floats : type_ == FLOAT;
+  if (all_floats && cell_bytes_ == state.field_count * sizeof(float)) cellShortcut_ = state.float_fields;
+}
+
+const Grid& Adapter::grid(unsigned level) const {
+  if (level < levels_.size())
+    if (const auto& opened = levels_[level]) return *opened;
+  end_job(fmt::format("level {} of a grid is used, but it is not open", level));
+}
+
+const Axis& Adapter::axis(unsigned n, unsigned level) const {
+  // Clients ask for a fixed number of coordinates; one that the grid lacks is like an axis of length 1.
+  static const Axis absent{.lower = -detail::kInfinity, .upper = detail::kInfinity, .step = detail::kInfinity};
+  return n < grid(level).dimensions() ? grid(level).axes()[n] : absent;
+}
+
+unsigned int Adapter::getDimensions() const { return is_open(0) ? static_cast<unsigned>(grid(0).dimensions()) : 0; }
+
+double Adapter::bound(unsigned n, double side) const {
+  const Axis& along = axis(n, 0);
+  const double edge = side < 0 ? along.lower : along.upper;
+  if (along.size == 1 || !along.cell_registered) return edge;
+  const double node = along.node((side < 0) == along.descending ? along.size - 1 : 0);
+  return node + side * (along.even ? along.step : 2 * std::abs(edge - node)) * (0.5 - 1e-10);
+}
+
+long Adapter::getLong(const double* pos, unsigned int level) {
+  const gridcache::Grid& source = grid(level);
+  const Field& first = source.fields().front();
+  if (!holds_integers() && (cell_ != Cell::structure || detail::is_floating(first.type)))
+    return truncate(convertFirst(pos, level));
+  std::array<std::byte, detail::kMaxCellBytes> cell;
+  source.raw_at({pos, source.dimensions()}, {cell.data(), source.cell_bytes()});
+  const long number = raw_integer(first, cell.data());
+  if (cell_ == Cell::structure) return number;
+  return visit_type(type_, [&]<class Number>(Number) { return static_cast<long>(static_cast<Number>(number)); });
+}
+
+double Adapter::convertFirst(const double* pos, unsigned int level) {
+  if (holds_integers()) return static_cast<double>(getLong(pos, level));
+  const gridcache::Grid& source = grid(level);
+  const double value = source.at({pos, source.dimensions()});
+  return cell_ != Cell::structure && type_ == FLOAT ? static_cast<float>(value) : value;
+}
+
+void Adapter::convertCell(void* buf, const double* pos, unsigned int level) {
+  const gridcache::Grid& source = grid(level);
+  const std::span point{pos, source.dimensions()};
+  auto* output = static_cast<std::byte*>(buf);
+  if (cell_ == Cell::structure) {
+    source.raw_at(point, {output, cell_bytes_});
+    // Only floating-point members have room for a decoded value.
+    for (const detail::FieldCodec& codec : source.state().levels.front()->codecs) {
+      const auto store = [&](auto value) { std::memcpy(output + codec.offset_bytes, &value, sizeof value); };
+      if (codec.type == NumberType::float32) store(static_cast<float>(codec.decode(output)));
+      if (codec.type == NumberType::float64) store(codec.decode(output));
+    }
+    return;
+  }
+  visit_type(type_, [&]<class Number>(Number) {
+    const std::span numbers{static_cast<Number*>(buf), cell_bytes_ / sizeof(Number)};
+    if constexpr (std::is_floating_point_v<Number>) {
+      cell_ == Cell::array ? source.at(point, numbers) : void(numbers[0] = static_cast<Number>(source.at(point)));
+    } else {
+      std::array<std::byte, detail::kMaxCellBytes> cell;
+      source.raw_at(point, {cell.data(), source.cell_bytes()});
+      for (std::size_t f = 0; f < numbers.size(); ++f)
+        numbers[f] = static_cast<Number>(raw_integer(source.fields()[f], cell.data()));
+    }
+  });
+}
+
+unsigned long Adapter::getCounter(const char* name, unsigned int level) {
+  if (name == nullptr || !is_open(level)) return 0;
+  const Counters counters = grid(level).counters();
+  const std::uint64_t copies = counters.numa_copies + counters.sibling_copies,
+                      fetches = counters.mpi_transfers + counters.file_loads;
+  const std::map<std::string, std::uint64_t> values{{"accesses", counters.accesses},
+                                                    {"numa_transfers", copies},
+                                                    {"mpi_transfers", counters.mpi_transfers},
+                                                    {"file_loads", counters.file_loads},
+                                                    {"local_misses", copies + fetches},
+                                                    {"local_hits", counters.accesses - copies - fetches},
+                                                    {"node_hits", counters.accesses - fetches},
+                                                    {"outside", counters.outside}};
+  const auto found = values.find(detail::fold(name));
+  return found == values.end() ? 0 : found->second;
+}
+
+}  // namespace gridcache::compat
+
+namespace asagi {
+
+using gridcache::compat::Adapter;
+
+Grid* Grid::create(Type type) { return new Adapter{Adapter::Cell::number, type}; }
+Grid* Grid::createArray(Type type) { return new Adapter{Adapter::Cell::array, type}; }
+
+// The file says what the members are, so the caller's description is not needed.
+Grid* Grid::createStruct(unsigned int /*count*/, unsigned int /*blockLength*/[], unsigned long /*displacements*/[],
+                         Type /*types*/[]) {
+  return new Adapter{Adapter::Cell::structure, DOUBLE};
+}
+
+}  // namespace asagi

@@ -1,0 +1,69 @@
+#include <unistd.h>
+
+#include <atomic>
+
+#include <gridcache/mpi.hpp>
+#include "asagi/adapter.hpp"
+#include "asagi/fortran_api.hpp"
+#include "comm/communicator.hpp"
+
+namespace {
+
+using gridcache::detail::Communicator;
+
+class MpiRanks final : public gridcache::compat::Ranks {
+public:
+  explicit MpiRanks(MPI_Comm comm) : comm_{Communicator::duplicate(comm, "call setComm")} {}
+
+  [[nodiscard]] bool leads() const override { return comm_.rank() == 0; }
+  [[nodiscard]] bool is_main_thread() const override {
+    int is_main = 0;
+    return MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main != 0;
+  }
+  void together(const std::function<void()>& step) const override { comm_.together(step); }
+  [[nodiscard]] gridcache::Grid open(const gridcache::GridSpec& spec) const override {
+    return gridcache::mpi::open(comm_.get(), spec);
+  }
+
+private:
+  Communicator comm_;
+};
+
+std::atomic<bool> comm_thread_started = false;
+
+}  // namespace
+
+namespace asagi {
+
+Grid::Error Grid::setComm(MPI_Comm comm) {
+  return static_cast<gridcache::compat::Adapter*>(this)->share([&] { return std::make_unique<MpiRanks>(comm); });
+}
+
+Grid::Error Grid::startCommThread(int cpu, MPI_Comm /*comm*/) {
+  if (comm_thread_started.exchange(true)) return ALREADY_INITIALIZED;
+  gridcache::mpi::pin_service_thread(cpu < 0 ? static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) + cpu : cpu);
+  return SUCCESS;
+}
+
+void Grid::stopCommThread() {
+  comm_thread_started = false;
+  gridcache::mpi::pin_service_thread(-1);
+}
+
+int Grid::nodeLocalRank(MPI_Comm comm) try {
+  return Communicator::duplicate(comm, "call nodeLocalRank").node().rank();
+} catch (const std::exception& error) {
+  gridcache::compat::end_job(error.what());
+}
+
+}  // namespace asagi
+
+void asagi_grid_set_comm(asagi_grid* handle, MPI_Comm comm) { handle->setComm(comm); }
+asagi_error asagi_start_comm_thread(int cpu, MPI_Comm comm) { return asagi_grid::startCommThread(cpu, comm); }
+void asagi_stop_comm_thread() { asagi_grid::stopCommThread(); }
+int asagi_node_local_rank(MPI_Comm comm) { return asagi_grid::nodeLocalRank(comm); }
+
+void asagi_fortran_set_comm(asagi_grid* grid, int comm) { grid->setComm(MPI_Comm_f2c(comm)); }
+int asagi_fortran_start_comm_thread(int cpu, int comm) { return asagi_start_comm_thread(cpu, MPI_Comm_f2c(comm)); }
+void asagi_fortran_stop_comm_thread() { asagi_stop_comm_thread(); }
+int asagi_fortran_node_local_rank(int comm) { return asagi_node_local_rank(MPI_Comm_f2c(comm)); }
