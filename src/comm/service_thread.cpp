@@ -101,6 +101,7 @@ void ServiceThread::wait(std::span<MPI_Request> requests) {
     check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
               "wait for another rank");
     if (done != 0) return;
+    if (!helped_.load(std::memory_order_relaxed)) helped_ = true;
     if (serve())
       since_work = {};
     else if (since_work.elapsed() > 200us)
@@ -116,7 +117,10 @@ void ServiceThread::run(const std::stop_token& stop) {
     std::chrono::microseconds nap = 20us;
     for (int pinned = -1; !stop.stop_requested();) {
       if (cpu_ != pinned) numa::bind_thread(pinned = cpu_);
-      if (serve()) {
+      if (helped_.exchange(false)) {  // polling would only take a core from the thread that is serving
+        serve();
+        std::this_thread::sleep_for(500us);
+      } else if (serve()) {
         since_work = {};
         nap = 20us;
       } else if (since_work.elapsed() > 200us) {  // requests come in bursts, and sched_yield costs milliseconds

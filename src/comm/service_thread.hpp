@@ -56,6 +56,7 @@ private:
   std::vector<MPI_Request> receives_;
   std::vector<Responder::Reply> replies_;
   std::atomic<bool> sending_ = false;
+  std::atomic<bool> helped_ = false;  ///< a waiting thread has served since the service thread last looked
   std::atomic<int> cpu_ = -1;
   std::jthread thread_;
 };

@@ -95,14 +95,7 @@ struct AxisLocator {
     return static_cast<std::int64_t>(position + 0.5);  // NOLINT(bugprone-incorrect-roundings): ASAGI's ties
   }
 
-  /// The nearest node, unless the coordinate is not between the outer nodes.
-  [[gnu::always_inline]] bool find(double coordinate, std::int64_t& index) const noexcept {
-    if (!(coordinate >= node_min && node_max >= coordinate)) [[unlikely]]
-      return false;
-    index = round(position(coordinate));
-    return true;
-  }
-
+  [[nodiscard]] bool is_between_nodes(double coordinate) const noexcept { return coordinate >= node_min && node_max >= coordinate; }
   [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
 
   [[nodiscard]] Bracket bracket(double position) const noexcept {

@@ -173,7 +173,7 @@ private:
                                     std::size_t chunks_before) {
     constexpr std::size_t kMostCorners = Linear ? std::size_t{1} << kMostDimensions<Dims> : 1;
     const std::size_t corners = Linear ? corners_ : 1, padded = chunk.padded, count = chunk.count;
-    const BlockLayout layout = level_.supply->layout;  // a copy, which the stores below cannot alias
+    const BlockLayout layout = level_.layout;  // a copy, which the stores below cannot alias
     const ThreadBlocks& blocks = *thread_.blocks;
     const auto place = [&](std::size_t i, Stencil<kMostCorners> & stencil) __attribute__((always_inline)) {
 #pragma GCC unroll 4

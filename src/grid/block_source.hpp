@@ -39,7 +39,7 @@ struct FetchCosts {
   bool rereads = false;  ///< whether a batch gains by gathering very many misses before it fetches
 };
 
-/// Where blocks come from that a thread cannot read in place. Thread-safe. Requests are ascending by block, and
+/// Where blocks come from that a thread cannot read in place. Thread-safe. Requests are best ascending by block, and
 /// `counters` are the calling thread's.
 class BlockSource {
 public:

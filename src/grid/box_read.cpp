@@ -89,7 +89,7 @@ void for_each_array(const Level& level, ThreadState& thread, const IndexBox& box
       visit(cells, their_box, intersect(their_box, piece.cells), output_box);
     };
     if (level.dense != nullptr)
-      visit_array(level.dense, level.supply->layout.all_cells());
+      visit_array(level.dense, level.layout.all_cells());
     else
       thread.blocks->visit(piece.cells, visit_array);
   }

@@ -12,6 +12,7 @@ Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> 
     : slots{record->threads.slots()},
       strides{strides_of(grid.shape(), grid.cell_bytes)},
       first_codec{grid.fields.front()},
+      layout{blocks->layout},
       codecs(grid.fields.begin(), grid.fields.end()),
       description{std::move(grid)},
       options{std::move(chosen)},
@@ -21,12 +22,8 @@ Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> 
   field_count = codecs.size();
   cell_bytes = description.cell_bytes;
   for (std::size_t d = 0; d < dimensions; ++d) locators[d] = AxisLocator{description.axes[d]};
-  for (std::size_t d = 0; d < dimensions; d += 2)
-    pairs[d / 2] = {locators[d], locators[std::min(d + 1, dimensions - 1)]};
-  for (std::size_t f = 0; f < field_count; ++f)
-    plain_floats &=
-        codecs[f].is_plain_float() && codecs[f].offset_bytes == f * sizeof(float) &&
-        (codecs[f].fill == first_codec.fill || (std::isnan(codecs[f].fill) && std::isnan(first_codec.fill)));
+  for (std::size_t d = 0; d + 1 < dimensions; d += 2) pairs[d / 2] = {locators[d], locators[d + 1]};
+  plain_floats = are_plain_floats(codecs);
   if (ledger->placement.block.empty()) dense = supply->store->pages.data();
   choose_point_path(*this);
 }

@@ -35,12 +35,12 @@ struct Level : PointPath {
   ThreadState* const* slots = nullptr;
   const std::byte* dense = nullptr;  ///< the whole grid with x fastest, if it is read in place as one array
   Index strides{};                   ///< of `dense`, in bytes
-  std::array<AxisPair, (kMaxDimensions + 1) / 2> pairs;  ///< an odd last axis is paired with itself
+  std::array<AxisPair, kMaxDimensions / 2> pairs;
   FieldCodec first_codec;
   std::array<AxisLocator, kMaxDimensions> locators;
+  BlockLayout layout;
   std::vector<FieldCodec> codecs;
-  /// As on most grids, the fields are floats one after another, with one fill value and no scaling or valid range.
-  bool plain_floats = true;
+  bool plain_floats = false;  ///< see `are_plain_floats`
 
   GridDescription description;
   Options options;

@@ -85,7 +85,7 @@ private:
   }
 
   void find_in_blocks(const std::array<Bracket, kMost>& brackets) {
-    Stencil<kMostCorners> stencil{level_.supply->layout};
+    Stencil<kMostCorners> stencil{level_.layout};
     for (std::size_t d = 0; d < dimensions(); ++d) {
       if constexpr (Linear)
         stencil.add(d, brackets[d].lower, brackets[d].upper);
@@ -163,23 +163,28 @@ struct Decoding {
 };
 
 /// See `Level::plain_floats`.
+/// `Checked` unless the store is known to have no missing value.
+template <bool Checked>
 struct PlainFloat {};
 
-template <>
-struct Decoding<PlainFloat> {
+template <bool Checked>
+struct Decoding<PlainFloat<Checked>> {
   template <class Value>
   [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t field,
                                             Value& value) {
     const auto raw = load<float>(cell + field * sizeof(float));
     value = raw;
-    return std::islessgreater(raw, codec.float_fill);
+    return !Checked || std::islessgreater(raw, codec.float_fill);
   }
 };
 
+enum class Held { as_array, in_store_and_cache, in_cache };
+
 /// The usual nearest lookup, with no call and no stack frame: a point between the outer nodes, a cell that is at hand
 /// and a valid number. Anything else starts over on the general path.
-template <std::size_t Dims, bool Even, bool Dense>
+template <std::size_t Dims, bool Even, Held How>
 struct FastPath {
+  static constexpr bool kDense = How == Held::as_array;
   using General = GeneralPath<Dims, false>;
 
   [[gnu::always_inline]] static bool find(const Level& level, const double* point, ThreadState* thread,
@@ -189,26 +194,33 @@ struct FastPath {
     cell = level.dense;
     CellPlace place = kOrigin;
     const auto add = [&](std::size_t d, std::int64_t index) {
-      if constexpr (Dense)
+      if constexpr (kDense)
         cell += index * level.strides[d];
       else
-        place = level.supply->layout.extend(place, d, index);
+        place = level.layout.extend(place, d, index);
     };
     const std::size_t dimensions = Dims > 0 ? Dims : level.dimensions;
-#pragma GCC unroll 4
-    for (std::size_t d = 0; d < dimensions; d += Even ? 2 : 1) {
-      const std::size_t next = std::min(d + 1, dimensions - 1);
+    const std::size_t paired = Even ? dimensions / 2 * 2 : 0;
+#pragma GCC unroll 2
+    for (std::size_t d = 0; d < paired; d += 2) {
       std::int64_t index = 0, next_index = 0;
-      if (!(Even ? level.pairs[d / 2].find(point[d], point[next], index, next_index)
-                 : level.locators[d].find(point[d], index))) [[unlikely]]
+      if (!level.pairs[d / 2].find(point[d], point[d + 1], index, next_index)) [[unlikely]]
         return false;
       add(d, index);
-      if (Even && next > d) add(next, next_index);
+      add(d + 1, next_index);
     }
-    if (!Dense && (cell = thread->blocks->find(place)) == nullptr) [[unlikely]]
+#pragma GCC unroll 4
+    for (std::size_t d = paired; d < dimensions; ++d) {
+      const AxisLocator& axis = level.locators[d];
+      if (!axis.is_between_nodes(point[d])) [[unlikely]]
+        return false;
+      add(d, AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d])));
+    }
+    if constexpr (!kDense) cell = How == Held::in_cache ? thread->blocks->find_cached(place) : thread->blocks->find(place);
+    if (!kDense && cell == nullptr) [[unlikely]]
       return false;
-    __builtin_prefetch(cell +
-                       128);  // a walk through a mesh soon gets there, in an order that the hardware cannot foresee
+    // A walk through a mesh soon gets there, in an order that the hardware cannot foresee.
+    __builtin_prefetch(cell + 128);
     return true;
   }
 
@@ -224,20 +236,35 @@ struct FastPath {
     return value;
   }
 
-  template <class Number, class Value>
+  /// `Fields` is their number, or 0 for any.
+  template <class Number, class Value, std::size_t Fields = 0>
   static void fields(const PointPath& path, const double* point, Value* values) {
     const Level& level = level_of(path);
     ThreadState* thread = level.slots[thread_slot];
     const std::byte* cell = nullptr;
     if (!find(level, point, thread, cell)) [[unlikely]]
       return General::fields(path, point, values);
-    std::size_t f = 0;
-    do {
-      if (!Decoding<Number>::decode(std::is_same_v<Number, PlainFloat> ? level.first_codec : level.codecs[f], cell, f,
-                                    values[f])) [[unlikely]]
+    if constexpr (kDense && Dims == 3) prefetch_stencil(level, cell, *thread);
+    const std::size_t count = Fields > 0 ? Fields : path.field_count;
+    constexpr bool kCopies = std::is_same_v<Number, PlainFloat<false>> && std::is_same_v<Value, float>;
+    if constexpr (kCopies) std::memcpy(values, cell, count * sizeof(float));
+#pragma GCC unroll 4
+    for (std::size_t f = 0; !kCopies && f < count; ++f)
+      if (!Decoding<Number>::decode(std::is_class_v<Number> ? level.first_codec : level.codecs[f], cell, f, values[f])) [[unlikely]]
         return General::fields(path, point, values);
-    } while (++f < path.field_count);
     bump(thread->counters.accesses);
+  }
+
+  /// Callers that interpolate by themselves ask for a cell, then for the next along x, and then for the six others.
+  [[gnu::always_inline]] static void prefetch_stencil(const Level& level, const std::byte* cell, ThreadState& thread) {
+    // Watching for that slows scattered lookups by a tenth, so until it is seen, only a few lookups in 256 do.
+    const std::uint64_t now = thread.counters.accesses;
+    if (now >= thread.watches_until && now % 256 > 2) return;
+    if (std::exchange(thread.next_along_x, cell + level.strides[0]) != cell) return;
+    thread.watches_until = now + 32;
+    __builtin_prefetch(cell + level.strides[1]);
+    __builtin_prefetch(cell + level.strides[2]);
+    __builtin_prefetch(cell + level.strides[1] + level.strides[2]);
   }
 
   static void raw_cell(const PointPath& path, const double* point, std::byte* copy) {
@@ -261,8 +288,14 @@ struct FastPath {
       level.first_field = first_field<Number>;
       level.float_fields = fields<Number, float>;
       level.double_fields = fields<Number, double>;
+      if constexpr (std::is_class_v<Number>) {
+        if (level.field_count == 1) level.float_fields = fields<Number, float, 1>;
+        if (level.field_count == 2) level.float_fields = fields<Number, float, 2>;
+        if (level.field_count == 3) level.float_fields = fields<Number, float, 3>;
+      }
     };
-    level.plain_floats ? choose(PlainFloat{}) : visit_type(level.first_codec.type, choose);
+    if (!level.plain_floats) return visit_type(level.first_codec.type, choose);
+    level.supply->store->has_only_values ? choose(PlainFloat<!kDense>{}) : choose(PlainFloat<true>{});
   }
 };
 
@@ -284,9 +317,11 @@ void choose_point_path(Level& level) {
   visit_dimensions(level.dimensions, [&](auto dims) {
     const bool even = std::ranges::all_of(level.locators, AxisPair::suits);
     if (level.dense != nullptr)
-      even ? FastPath<dims(), true, true>::install(level) : FastPath<dims(), false, true>::install(level);
+      even ? FastPath<dims(), true, Held::as_array>::install(level) : FastPath<dims(), false, Held::as_array>::install(level);
+    else if (even && level.supply->store->pages.size() == 0)
+      FastPath<dims(), true, Held::in_cache>::install(level);
     else
-      even ? FastPath<dims(), true, false>::install(level) : FastPath<dims(), false, false>::install(level);
+      even ? FastPath<dims(), true, Held::in_store_and_cache>::install(level) : FastPath<dims(), false, Held::in_store_and_cache>::install(level);
   });
 }
 

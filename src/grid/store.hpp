@@ -31,6 +31,7 @@ struct Store {
   Pages pages;
   PositionRange range;
   std::size_t cell_bytes = 0;
+  bool has_only_values = false;  ///< plain floats, and none missing, so that a lookup need not check
   std::vector<DomainShare> shares;  ///< ascending; they cover the range
 
   [[nodiscard]] std::byte* at(std::int64_t position) const noexcept {

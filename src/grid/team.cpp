@@ -146,6 +146,11 @@ private:
         load_box(*reader_, box, layout, *store_);
     });
     store_->pages.finish_sharing();
+
+    const std::vector<FieldCodec> codecs(description().fields.begin(), description().fields.end());
+    const bool only_floats = are_plain_floats(codecs) && codecs.size() * sizeof(float) == store_->cell_bytes;
+    const auto own_bytes = store_->bytes_of({own.front().range.first, own.back().range.end});
+    store_->has_only_values = !in_blocks_ && only_floats && team_.all(has_no_holes(codecs.front(), own_bytes));
   }
 
   /// Splits this rank's share over the NUMA domains that it runs on, at the borders of blocks.

@@ -144,11 +144,19 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
   }
   bump(counters_.misses, missed.count());
   fetch_picked();
+  if (demand.single && kept.size() == 1 && costs.round_trip > 0) add_neighbours(kept_blocks, room);
   load(kept_blocks, [&](std::size_t which, Frame& frame) {
-    pick_cells(frame.data, kept[which]->cells, buffer, supply_.cell_bytes);
+    if (which < kept.size()) pick_cells(frame.data, kept[which]->cells, buffer, supply_.cell_bytes);
     frame.held = false;
   });
   misses.clear();
+}
+
+void ThreadBlocks::add_neighbours(std::vector<std::int64_t>& blocks, std::int64_t room) {
+  const std::int64_t missed = blocks.front(), count = FetchPolicy::read_ahead(cache_.frames().size());
+  const std::int64_t first = missed / count * count;
+  for (std::int64_t block = first; count < room && block < std::min(first + count, supply_.layout.block_count()); ++block)
+    if (block != missed && cache_.find(block) == nullptr && !supply_.store->range.contains(supply_.layout.position_of(block))) blocks.push_back(block);
 }
 
 std::size_t ThreadBlocks::load(std::span<const std::int64_t> blocks, const Arrival& arrived) {

@@ -39,6 +39,9 @@ public:
   [[nodiscard, gnu::always_inline]] const std::byte* find(const CellPlace& place) const noexcept {
     if (in_place_.contains(place.block_position))
       return in_place_data_ + (place.block_position - in_place_.first + place.offset) * cell_bytes_;
+    return find_cached(place);
+  }
+  [[nodiscard, gnu::always_inline]] const std::byte* find_cached(const CellPlace& place) const noexcept {
     const std::byte* block = cache_.find(place.block);
     return block == nullptr ? nullptr : block + place.offset * cell_bytes_;
   }
@@ -75,7 +78,8 @@ private:
   bool adopt_share(std::int64_t position);
   bool keeps_block(const WantedCells& group, const FetchCosts& costs, const MissList& misses, std::int64_t room,
                    const Demand& demand);
-  /// Brings ascending blocks into the cache, many at a time, and returns how many; fewer only if frames stay held.
+  void add_neighbours(std::vector<std::int64_t>& blocks, std::int64_t room);
+  /// Brings blocks into the cache, many at a time, and returns how many; fewer only if frames stay held.
   std::size_t load(std::span<const std::int64_t> blocks, const Arrival& arrived);
   void fill(std::span<Frame* const> frames);
 

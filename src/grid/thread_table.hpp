@@ -22,6 +22,9 @@ inline constexpr std::uint32_t kMaxThreads = 32'000;
 /// What one thread has of one grid. Aligned, so that no two threads write to one cache line.
 struct alignas(128) ThreadState {
   Counters counters;
+  // Only hints for prefetching.
+  const std::byte* next_along_x = nullptr;
+  std::uint64_t watches_until = 0;
   std::optional<ThreadBlocks> blocks;  ///< empty if the grid is one array in the store
 };
 

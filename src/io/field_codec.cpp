@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gridcache::detail {
 
@@ -26,6 +27,27 @@ FieldCodec::FieldCodec(const Field& field)
 double FieldCodec::widen_rare(const std::byte* cell) const {
   const auto raw = load_as<long double>(type, cell + offset_bytes);
   return std::ranges::find(rare_missing, raw) == rare_missing.end() ? static_cast<double>(raw) : kNaN;
+}
+
+bool are_plain_floats(std::span<const FieldCodec> codecs) {
+  const double fill = codecs.front().fill;
+  std::size_t offset = 0;
+  return std::ranges::all_of(codecs, [&](const FieldCodec& codec) {
+    return codec.is_plain_float() && codec.offset_bytes == std::exchange(offset, offset + sizeof(float)) &&
+           (codec.fill == fill || (std::isnan(codec.fill) && std::isnan(fill)));
+  });
+}
+
+bool has_no_holes(const FieldCodec& codec, std::span<const std::byte> floats) {
+  constexpr std::size_t kPiece = 1 << 14;
+  const auto fill = static_cast<float>(codec.fill);
+  int holes = 0;
+  for (std::size_t first = 0; first < floats.size() && holes == 0; first += kPiece)
+    for (std::size_t i = first; i < std::min(first + kPiece, floats.size()); i += sizeof(float)) {
+      const auto value = load<float>(&floats[i]);
+      holes |= static_cast<int>(std::isnan(value)) | static_cast<int>(value == fill);
+    }
+  return holes == 0;
 }
 
 }  // namespace gridcache::detail

@@ -59,4 +59,10 @@ struct FieldCodec {
   }
 };
 
+/// Whether, as on most grids, the fields are floats one after another, with one fill value and no scaling or range.
+bool are_plain_floats(std::span<const FieldCodec> codecs);
+
+/// Whether none of such floats is missing.
+bool has_no_holes(const FieldCodec& codec, std::span<const std::byte> floats);
+
 }  // namespace gridcache::detail
