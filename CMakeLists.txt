@@ -7,6 +7,18 @@ option(GRIDCACHE_BUILD_COMMAND "Build the gridcache command and the examples" ${
 option(GRIDCACHE_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(GRIDCACHE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
+# The Fortran module is built if there is a compiler; inside another project, if that has enabled Fortran.
+if(PROJECT_IS_TOP_LEVEL)
+  include(CheckLanguage)
+  check_language(Fortran)
+endif()
+include(CMakeDependentOption)
+cmake_dependent_option(GRIDCACHE_WITH_FORTRAN "Build the Fortran module" ON
+  "GRIDCACHE_WITH_MPI;CMAKE_Fortran_COMPILER" OFF)
+if(GRIDCACHE_WITH_FORTRAN)
+  enable_language(Fortran)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -18,8 +30,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # No fused multiply-add, so that a result has the same bits on every path and processor.
-add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off> -Wall -Wextra
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wpedantic;-Wshadow;-Wno-missing-field-initializers>" $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
+set(flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>" $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall>
+  $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
 
 # GCC 12 reports overlaps in std::string's operator+ that cannot happen (GCC bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)

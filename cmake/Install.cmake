@@ -7,11 +7,19 @@ if(GRIDCACHE_WITH_MPI)
   install(TARGETS gridcache EXPORT gridcache-mpi)
   install(EXPORT gridcache-mpi NAMESPACE gridcache:: DESTINATION ${package_dir})
 endif()
+if(GRIDCACHE_WITH_FORTRAN)
+  install(TARGETS gridcache_fortran EXPORT gridcache-mpi)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/modules/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gridcache/fortran)
+endif()
+# For Fortran compilers other than the one that built the module.
+install(FILES src/bindings/gridcache_c.f90 src/bindings/gridcache.f90
+  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gridcache/fortran)
 if(GRIDCACHE_BUILD_COMMAND)
   install(TARGETS gridcache_command)
 endif()
 install(DIRECTORY include/ TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 write_basic_package_version_file(gridcache-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/gridcache-config.cmake ${PROJECT_BINARY_DIR}/gridcache-config-version.cmake
@@ -24,9 +32,14 @@ function(gridcache_pkg_config name version libs cflags)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-gridcache_pkg_config(gridcache_core ${PROJECT_VERSION} "-lgridcache_core" "")
+gridcache_pkg_config(gridcache_core ${PROJECT_VERSION} "-lgridcache_core" "-DGRIDCACHE_NO_MPI")
 if(GRIDCACHE_WITH_MPI)
   gridcache_pkg_config(gridcache ${PROJECT_VERSION} "-lgridcache -lgridcache_core" "")
+endif()
+
+if(GRIDCACHE_WITH_FORTRAN)
+  gridcache_pkg_config(gridcache_fortran ${PROJECT_VERSION} "-lgridcache_fortran -lgridcache -lgridcache_core"
+    "-I\${includedir}/gridcache/fortran")
 endif()
 
 # For ASAGI's clients, under ASAGI's names. They ask for its last version, 1.0, if for any.
@@ -43,3 +56,14 @@ configure_package_config_file(cmake/asagi-config.cmake.in asagi-config.cmake
 write_basic_package_version_file(asagi-config-version.cmake VERSION 1.0 COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/asagi-config.cmake ${PROJECT_BINARY_DIR}/asagi-config-version.cmake
   DESTINATION ${asagi_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_PACKAGE_CONTACT "the gridcache contributors")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpi-default-dev, fonts-dejavu-core")
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
     std::printf("rank %d: %.1f m at 142.4 E, %.1f m at the end of its track\n", rank, depth.at({142.4, 38.0 - rank}),
                 along_track.back());
     std::fflush(stdout);
-    const std::string report = gridcache::mpi::report(MPI_COMM_WORLD, depth);
+    const std::string report = gridcache::mpi::report(MPI_COMM_WORLD, depth).table();
     if (rank == 0) std::fputs(report.c_str(), stdout);
   } catch (const gridcache::Error& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include <gridcache/mpi.hpp>
-#include "harness.hpp"
+#include "job_timing.hpp"
 
 #ifdef PERF_WITH_GLOBAL_ARRAYS
 #include <ga.h>
@@ -104,9 +104,7 @@ private:
 
   double slowest_nanoseconds(const std::function<void()>& work) {
     std::fill(values_.begin(), values_.end(), 0.0F);
-    MPI_Barrier(MPI_COMM_WORLD);
-    double seconds = seconds_of(work);
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    const double seconds = slowest_seconds(work);
     require(sum_of_last_fields(values_, 1) == work_.expected, "WRONG VALUES");
     return seconds * 1e9 / static_cast<double>(values_.size());
   }
@@ -119,8 +117,7 @@ private:
 };
 
 int run(int argc, char** argv, bool serialized) {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const int rank = world_rank();
   Bench bench{argc, argv, rank == 0};
   Cluster cluster{bench, rank};
   // The peer needs other MPI options than `messages`, so its figure goes from one run to the next through a file.

@@ -2,7 +2,7 @@
 // test that it runs and gets right values, and WORD picks the rows whose names contain it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -118,6 +118,17 @@ inline double sum_of_last_fields(const std::vector<float>& values, std::size_t f
   double sum = 0;
   for (std::size_t i = fields - 1; i < values.size(); i += fields) sum += values[i];
   return sum;
+}
+
+/// Nanoseconds per point of `work`, which fills `values`; each run is checked.
+inline Trial checked_nanoseconds(const Work& plan, std::vector<float>& values, std::size_t fields, std::size_t points,
+                                 const std::function<void()>& work) {
+  return [&plan, &values, fields, points, work] {
+    std::fill(values.begin(), values.end(), 0.0F);
+    const double seconds = seconds_of(work);
+    require(sum_of_last_fields(values, fields) == plan.expected, "WRONG VALUES");
+    return seconds * 1e9 / static_cast<double>(points);
+  };
 }
 
 }  // namespace perf

@@ -28,17 +28,6 @@ const gridcache::Options kLinear{.interpolation = gridcache::Interpolation::line
     values[i] = cells[index(points[2 * i + 1]) * width + index(points[2 * i])];
 }
 
-/// Nanoseconds per point of `work`, which fills `values`; each run is checked.
-Trial checked(const Work& plan, std::vector<float>& values, std::size_t fields, std::size_t points,
-              const std::function<void()>& work) {
-  return [&plan, &values, fields, points, work] {
-    std::fill(values.begin(), values.end(), 0.0F);
-    const double seconds = seconds_of(work);
-    require(sum_of_last_fields(values, fields) == plan.expected, "WRONG VALUES");
-    return seconds * 1e9 / static_cast<double>(points);
-  };
-}
-
 struct NearestCase {
   const char* name;
   const char* pattern;
@@ -57,7 +46,9 @@ void nearest(Bench& bench, const GridKind& kind, const std::vector<NearestCase>&
     if (!bench.wants(c.name)) continue;
     const Work work = plan(c.pattern, 2, kind.shape[0], values.size());
     const double* points = work.positions.data();
-    const auto trial = [&](const std::function<void()>& run) { return checked(work, values, 1, values.size(), run); };
+    const auto trial = [&](const std::function<void()>& run) {
+      return checked_nanoseconds(work, values, 1, values.size(), run);
+    };
     const Trial ours = trial([&] {
       if (!c.one_by_one) return grid.sample(work.positions, values);
       float* value = values.data();
@@ -105,7 +96,7 @@ void linear(Bench& bench, const GridKind& kind, const std::string& name) {
                               [&] {
                                 grid.sample(stops.positions, {values.data(), stencils * kind.fields});
                               }),
-                        !asagi ? nullptr : checked(corners, corner_values, kind.fields, stencils, [&] {
+                        !asagi ? nullptr : checked_nanoseconds(corners, corner_values, kind.fields, stencils, [&] {
                           asagi->look_up(corners.positions.data(), count, 3, kind.fields, corner_values.data());
                         })});
   bench.row(name + ", 500,000 points", "ns", figures[0], "ASAGI", figures[1], 15);
@@ -161,8 +152,8 @@ void on_demand(Bench& bench, const GridKind& kind, const std::string& name) {
   options.storage = gridcache::Storage::on_demand;
   std::vector<float> values(bench.scaled(kPoints));
   const Work work = plan("mesh", 2, kind.shape[0], values.size());
-  const Trial ours =
-      checked(work, values, 1, 1'000'000, [&] { Grid::open(path, options).sample(work.positions, values); });
+  const Trial ours = checked_nanoseconds(work, values, 1, 1'000'000,
+                                         [&] { Grid::open(path, options).sample(work.positions, values); });
   const auto figures = bench.medians(9, {ours, [&] { return 1e3 * read_whole(kind, path); }});
   bench.row(name, "ms", figures[0], "nc_get_var", figures[1], 1 / 1.25);
 }

@@ -2,7 +2,7 @@
 #include <malloc.h>
 
 #include <gridcache/mpi.hpp>
-#include "harness.hpp"
+#include "job_timing.hpp"
 
 namespace perf {
 namespace {
@@ -64,9 +64,7 @@ void on_demand(Bench& bench, const GridKind& kind) {
 }
 
 int run(int argc, char** argv) {
-  int rank = 0, ranks = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const int rank = world_rank(), ranks = world_size();
   Bench bench{argc, argv, rank == 0};
   for (const GridKind& kind : kGridKinds)
     if (rank == 0) provide(bench.scaled(kind), bench.folder());

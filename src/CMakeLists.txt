@@ -1,53 +1,84 @@
-function(gridcache_library name)
-  add_library(${name} SHARED ${ARGN})
+function(gridcache_compile name)
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${name} PRIVATE gridcache_uses_fmt Threads::Threads)
   target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-plt)
-  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+function(gridcache_versioned name)
   set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+function(gridcache_library name)
+  add_library(${name} SHARED ${ARGN})
+  gridcache_compile(${name})
+  gridcache_versioned(${name})
+  target_link_options(${name} PRIVATE
+    LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+endfunction()
+
 file(GLOB core_sources CONFIGURE_DEPENDS base/*.cpp numa/*.cpp io/*.cpp config/*.cpp grid/*.cpp)
-gridcache_library(gridcache_core ${core_sources})
-target_compile_features(gridcache_core PUBLIC cxx_std_20)
-target_link_libraries(gridcache_core
-  PRIVATE gridcache_uses_netCDF gridcache_uses_hwloc gridcache_uses_yaml-cpp gridcache_uses_Highway)
+gridcache_library(gridcache_core ${core_sources} bindings/c_api.cpp)
+target_compile_features(gridcache_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)  # C projects have no C++
+target_compile_definitions(gridcache_core PRIVATE GRIDCACHE_NO_MPI)
+target_link_libraries(gridcache_core PRIVATE gridcache_uses_netCDF gridcache_uses_hwloc gridcache_uses_yaml-cpp
+  gridcache_uses_Highway gridcache_uses_nlohmann-json)
+target_link_options(gridcache_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/core_exports.map)
 # Left to itself, the compiler packs the kernels' scalar loads into vectors, which is slower.
 set_source_files_properties(grid/kernels.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 
 if(GRIDCACHE_WITH_MPI)
+  # The command and the tests link these objects, since the library exports only the public API.
   file(GLOB mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
-  gridcache_library(gridcache ${mpi_sources})
-  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX>)
+  add_library(gridcache_objects OBJECT ${mpi_sources} bindings/c_api_mpi.cpp)
+  gridcache_compile(gridcache_objects)
+  target_link_libraries(gridcache_objects PUBLIC gridcache_core MPI::MPI_CXX gridcache_uses_Highway)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../config/scatter.txt)
+  file(READ ../config/scatter.txt scatter_table)
+  file(CONFIGURE OUTPUT built_in_scatter_table.hpp @ONLY
+    CONTENT "#pragma once\ninline constexpr const char* kBuiltInScatterTable = R\"(@scatter_table@)\";\n")
+  target_include_directories(gridcache_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+  gridcache_library(gridcache $<TARGET_OBJECTS:gridcache_objects>)
+  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE gridcache_uses_Highway)
   add_library(gridcache::gridcache ALIAS gridcache)
+endif()
+
+if(GRIDCACHE_WITH_FORTRAN)
+  add_library(gridcache_fortran SHARED bindings/gridcache_c.f90 bindings/gridcache.f90)
+  gridcache_versioned(gridcache_fortran)
+  set_target_properties(gridcache_fortran PROPERTIES
+    EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/modules LINKER_LANGUAGE Fortran)
+  target_include_directories(gridcache_fortran PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/modules>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/gridcache/fortran>)
+  target_link_libraries(gridcache_fortran PRIVATE gridcache PUBLIC $<BUILD_INTERFACE:MPI::MPI_Fortran>)
+  add_library(gridcache::fortran ALIAS gridcache_fortran)
 endif()
 
 # Both of ASAGI's libraries are the same objects, plus one file that knows whether there is MPI.
 file(GLOB asagi_sources CONFIGURE_DEPENDS asagi/*.cpp)
 list(FILTER asagi_sources EXCLUDE REGEX "_mpi.cpp$")
 add_library(asagi_objects OBJECT ${asagi_sources})
-target_include_directories(asagi_objects PRIVATE . asagi/include)
+gridcache_compile(asagi_objects)
+target_include_directories(asagi_objects PRIVATE asagi/include)
 target_compile_definitions(asagi_objects PRIVATE ASAGI_NOMPI)
-target_compile_options(asagi_objects PRIVATE -fno-semantic-interposition -fno-plt)
-target_link_libraries(asagi_objects PRIVATE gridcache_core gridcache_uses_fmt)
-set_target_properties(asagi_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-function(gridcache_asagi_library name source base)
-  gridcache_library(${name} ${source} $<TARGET_OBJECTS:asagi_objects>)
+function(gridcache_asagi_library name base)
+  gridcache_library(${name} ${ARGN} $<TARGET_OBJECTS:asagi_objects>)
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/asagi/include>)
   target_link_libraries(${name} PRIVATE ${base})
   add_library(asagi::${name} ALIAS ${name})
 endfunction()
 
-gridcache_asagi_library(asagi_nompi asagi/without_mpi.cpp gridcache_core)
+gridcache_asagi_library(asagi_nompi gridcache_core asagi/without_mpi.cpp)
 target_compile_definitions(asagi_nompi PUBLIC ASAGI_NOMPI)
 if(GRIDCACHE_WITH_MPI)
-  gridcache_asagi_library(asagi asagi/with_mpi.cpp gridcache)
+  gridcache_asagi_library(asagi gridcache asagi/with_mpi.cpp comm/communicator.cpp comm/transfer_limit.cpp)
   target_link_libraries(asagi PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
 endif()
 
@@ -55,8 +86,9 @@ if(GRIDCACHE_BUILD_COMMAND)
   file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
   add_executable(gridcache_command ${command_sources})
   target_include_directories(gridcache_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_definitions(gridcache_command PRIVATE GRIDCACHE_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(gridcache_command PRIVATE gridcache gridcache_uses_fmt gridcache_uses_CLI11 Threads::Threads)
+  set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(gridcache_command PRIVATE gridcache_objects gridcache_uses_fmt gridcache_uses_CLI11
+    Threads::Threads gridcache_uses_Cairo gridcache_uses_nlohmann-json gridcache_uses_netCDF)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(gridcache_command PROPERTIES
     OUTPUT_NAME gridcache INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)

@@ -5,7 +5,7 @@ option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which n
 add_library(test_support STATIC support/files.cpp support/model.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support
-  PUBLIC gridcache::core GTest::gmock gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
+  PUBLIC gridcache::core GTest::gmock gridcache_uses_nlohmann-json gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
 
 file(GLOB core_tests CONFIGURE_DEPENDS core/*.cpp)
 add_executable(core_tests ${core_tests})
@@ -13,7 +13,7 @@ target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*.cpp)
 add_executable(mpi_tests support/world.cpp ${mpi_tests})
-target_link_libraries(mpi_tests PRIVATE test_support gridcache::gridcache)
+target_link_libraries(mpi_tests PRIVATE test_support gridcache_objects)
 
 # Each public header compiles alone.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/gridcache/*.hpp)
@@ -45,7 +45,7 @@ endfunction()
 set(core $<TARGET_FILE:core_tests>)
 set(mpi $<TARGET_FILE:mpi_tests>)
 set(grids ${mpi} --gtest_filter=-TwoDomains.*:Kernel*)
-set(matrix ${mpi} --gtest_filter=Matrix.*)
+set(matrix ${mpi} --gtest_filter=Matrix.*:Readers.*:FromArray.*:Service.*)
 set(ucx --mca osc sm,ucx -x UCX_TLS=tcp,self)
 
 gridcache_test(core RUN ${core})
@@ -65,6 +65,11 @@ foreach(level 0 1)
   gridcache_test(matrix.level_${level}.on_2,1.pt2pt ON 2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=${level}
     MPI_OPTIONS --mca osc sm,pt2pt RUN ${matrix})
 endforeach()
+foreach(ranks 1 2 3 4 5 6 7 3,2,1)
+  gridcache_test(kernels.on_${ranks} ON ${ranks} RUN ${mpi} --gtest_filter=Kernel*)
+endforeach()
+gridcache_test(kernels.on_3,2,1.puts ON 3,2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=2 MPI_OPTIONS --mca osc sm,pt2pt
+  RUN ${mpi} --gtest_filter=KernelHalo*)
 gridcache_test(numa ON 1 RUN ${mpi} --gtest_filter=TwoDomains.*)
 set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two NUMA domains")
 
@@ -72,6 +77,10 @@ set(quick ${CMAKE_CURRENT_BINARY_DIR}/quick-grids --quick)
 gridcache_test(perf.lookup ON 1 RUN $<TARGET_FILE:lookup_bench> ${quick})
 gridcache_test(perf.memory ON 2 RUN $<TARGET_FILE:memory_bench> ${quick})
 gridcache_test(perf.cluster ON 1,1 RUN $<TARGET_FILE:cluster_bench> ${quick})
+gridcache_test(perf.kernels ON 2 RUN $<TARGET_FILE:kernel_bench> ${quick})
+if(GRIDCACHE_WITH_FORTRAN)
+  gridcache_test(perf.service ON 2 RUN $<TARGET_FILE:service_bench> ${quick})
+endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} programs/test_*.py)
 foreach(script IN LISTS scripts)
@@ -83,3 +92,11 @@ endforeach()
 # The tests build these against an installation. Here they are only listed, for the linter.
 add_library(client_sources OBJECT EXCLUDE_FROM_ALL asagi/seissol.cpp asagi/behaviour.cpp asagi/client.c)
 target_link_libraries(client_sources PRIVATE asagi::asagi)
+
+add_executable(c_interface bindings/c_interface.c)
+target_include_directories(c_interface PRIVATE .)
+target_link_libraries(c_interface PRIVATE gridcache::gridcache)
+if(GRIDCACHE_WITH_FORTRAN)
+  add_executable(fortran_interface bindings/fortran_interface.f90)
+  target_link_libraries(fortran_interface PRIVATE gridcache::fortran)
+endif()

@@ -23,6 +23,8 @@ public:
   [[nodiscard]] const Grid& grid(std::string_view name) const;
   /// In the order of the file.
   [[nodiscard]] std::vector<std::string> names() const;
+  /// Of all grids, on this rank alone.
+  [[nodiscard]] Report report() const;
 
   /// Closes every grid; see `Grid::close`.
   void close();

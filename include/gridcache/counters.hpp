@@ -8,7 +8,7 @@
 
 namespace gridcache {
 
-/// What lookups have done since the grid was opened. Loading the store at open counts nowhere.
+/// What has happened to a grid. Loading the store at open counts as no transfer or load.
 /// A copy, transfer or load moves one block, or the few cells that a lookup needs of one block.
 struct Counters {
   std::uint64_t accesses = 0;        ///< points looked up, and cells of `read`
@@ -23,6 +23,10 @@ struct Counters {
   std::uint64_t mpi_bytes = 0;
   std::uint64_t file_bytes = 0;
   std::uint64_t evictions = 0;
+  std::uint64_t distinct_blocks = 0;  ///< that a thread has missed; above 1,024 for a thread, an estimate
+  std::uint64_t unbound_threads = 0;  ///< that could move between NUMA domains
+  std::uint64_t scattered_bytes = 0;  ///< received at open, from `readers` or an array
+  std::uint64_t nanoseconds_opening = 0;
   std::uint64_t nanoseconds_waited = 0;  ///< for copies, transfers and loads
 
   [[nodiscard]] std::uint64_t hits() const noexcept { return accesses - misses; }
@@ -41,7 +45,6 @@ struct Placement {
   std::uint64_t store_bytes = 0;      ///< on this node
   std::uint64_t cache_bytes = 0;      ///< this rank's budget
   int threads = 1;
-  double open_seconds = 0;
 };
 
 }  // namespace gridcache

@@ -14,6 +14,7 @@
 #include <gridcache/description.hpp>
 #include <gridcache/error.hpp>
 #include <gridcache/options.hpp>
+#include <gridcache/report.hpp>
 
 namespace gridcache {
 
@@ -119,14 +120,16 @@ public:
   [[nodiscard]] Counters counters() const;
   /// An entry for each thread that has looked up. A new thread carries on the entry of one that has ended.
   [[nodiscard]] std::vector<Counters> thread_counters() const;
-  /// This rank's placement and counters as a table.
-  [[nodiscard]] std::string report() const;
+  /// Of this rank alone.
+  [[nodiscard]] Report report() const;
 
   /// Frees the grid now, for all its copies; later lookups throw, while counters and descriptions stay.
   /// Collective if the open was. Not thread-safe: this rank's lookups must have returned.
   /// Optional: the last copy's destructor frees what is local, and `MPI_Finalize` what other ranks may need.
   void close();
 
+  // For the library's own interfaces.
+  [[nodiscard]] const detail::PointPath& path() const noexcept { return *path_; }
   [[nodiscard]] const detail::GridState& state() const noexcept { return *state_; }
 
 private:

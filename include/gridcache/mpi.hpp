@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 
+#include <gridcache/array.hpp>
 #include <gridcache/catalog.hpp>
 #include <gridcache/grid.hpp>
 
@@ -20,10 +21,17 @@ Grid open(MPI_Comm comm, const GridSpec& spec);
 /// Opens every grid of a YAML file, which only rank 0 reads.
 Catalog load(MPI_Comm comm, const std::filesystem::path& yaml_file);
 
+/// A grid from a copy of an array that one rank holds; the others pass no values. All pass the same layout and type.
+Grid from_array(MPI_Comm comm, const ArrayLayout& layout, const Numbers& values, const Options& options = {});
+/// The same from boxes, which together hold each cell once. `values` are those of `mine`, which may be empty.
+Grid from_array(MPI_Comm comm, const ArrayLayout& layout, const CellBox& mine, const Numbers& values,
+                const Options& options = {});
+
 /// The counters summed over all ranks, on all ranks.
 Counters counters(MPI_Comm comm, const Grid& grid);
-/// The table of `Grid::report` with those sums, on all ranks.
-std::string report(MPI_Comm comm, const Grid& grid);
+/// With every rank's counters, on all ranks.
+Report report(MPI_Comm comm, const Grid& grid);
+Report report(MPI_Comm comm, const Catalog& catalog);
 
 /// Binds this rank's service thread of the `messages` transport, now or once it starts, to the CPU that the kernel
 /// numbers so. Not collective, unlike the rest; thread-safe.

@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <gridcache/box.hpp>
 
 namespace gridcache {
 
@@ -16,6 +19,13 @@ enum class Storage { automatic, replicated, distributed, on_demand, direct, load
 enum class Transport { automatic, rma, messages, file };
 enum class Numa { place, copy, off };
 
+/// An axis of the file, looked up by the coordinate `scale * node + offset`.
+struct AxisChoice {
+  std::string name{};
+  double scale = 1;
+  double offset = 0;
+};
+
 /// How a grid is read and held; docs/options.md explains each member. A plain value: no call is collective.
 struct Options {
   // These change values.
@@ -25,6 +35,8 @@ struct Options {
   Registration registration = Registration::automatic;
   Missing missing = Missing::nan;
   bool decode = true;
+  std::vector<AxisChoice> axes{};  ///< all of them, in the order of the coordinates; or some, only to rescale those
+  std::optional<Box> region{};     ///< in those coordinates; axes that it leaves out stay whole
 
   // These only tune. `GRIDCACHE_STORAGE` and so on override them, and rank 0's hold for all ranks.
   Storage storage = Storage::automatic;
@@ -33,6 +45,7 @@ struct Options {
   int threads = 0;          ///< how many threads share `cache`; 0: the rank's CPUs
   Numa numa = Numa::place;
   std::vector<std::int64_t> block{};  ///< edges in cells, x first; 0 or absent: chosen from the shape
+  int readers = 0;                    ///< how many ranks read the file at open; 0: all
   bool report = false;
 
   /// Sets one option from its spelling in YAML or on the command line, as in `set("cache", "512 MiB")`.

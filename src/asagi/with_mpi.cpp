@@ -16,10 +16,7 @@ public:
   explicit MpiRanks(MPI_Comm comm) : comm_{Communicator::duplicate(comm, "call setComm")} {}
 
   [[nodiscard]] bool leads() const override { return comm_.rank() == 0; }
-  [[nodiscard]] bool is_main_thread() const override {
-    int is_main = 0;
-    return MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main != 0;
-  }
+  [[nodiscard]] bool is_main_thread() const override { return gridcache::detail::is_main_thread(); }
   void together(const std::function<void()>& step) const override { comm_.together(step); }
   [[nodiscard]] gridcache::Grid open(const gridcache::GridSpec& spec) const override {
     return gridcache::mpi::open(comm_.get(), spec);

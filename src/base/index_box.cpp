@@ -75,38 +75,15 @@ Index strides_of(const Index& extents, std::size_t element_bytes) noexcept {
   return strides;
 }
 
-void copy_strided(const std::byte* from, const Index& from_strides, std::byte* to, const Index& to_strides,
-                  const Index& count, std::size_t element_bytes) {
-  if (product(count) == 0) return;
-  // Leading dimensions that are contiguous on both sides merge into one run; the next one is the inner loop.
-  auto run = static_cast<std::int64_t>(element_bytes);
-  IndexBox outer{.count = count};
-  std::size_t inner = 0;
-  for (; inner + 1 < kMaxDimensions; ++inner) {
-    if (count[inner] > 1 && (from_strides[inner] != run || to_strides[inner] != run)) break;
-    run *= count[inner];
-    outer.count[inner] = 1;
-  }
-  outer.count[inner] = 1;
-  const std::int64_t runs = count[inner], from_step = from_strides[inner], to_step = to_strides[inner];
-  for_each_index(outer, [&](const Index& index) {
-    const std::byte* source = from;
-    std::byte* target = to;
-    for (std::size_t d = inner + 1; d < kMaxDimensions; ++d) {
-      source += index[d] * from_strides[d];
-      target += index[d] * to_strides[d];
-    }
-    const auto bytes = static_cast<std::size_t>(run);
-    for (std::int64_t i = 0; i < runs; ++i) copy_element(target + i * to_step, source + i * from_step, bytes);
-  });
+IndexBox to_index_box(const CellBox& box) noexcept {
+  IndexBox converted;
+  std::ranges::copy(box.first, converted.first.begin());
+  std::ranges::copy(box.count, converted.count.begin());
+  return converted;
 }
 
-void copy_part(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box,
-               const IndexBox& part, std::size_t element_bytes) {
-  if (part.cells() == 0) return;
-  copy_strided(from + from_box.offset_of(part.first) * element_bytes, strides_of(from_box.count, element_bytes),
-               to + to_box.offset_of(part.first) * element_bytes, strides_of(to_box.count, element_bytes), part.count,
-               element_bytes);
+CellBox to_cell_box(const IndexBox& box, std::size_t dimensions) {
+  return {{box.first.begin(), box.first.begin() + dimensions}, {box.count.begin(), box.count.begin() + dimensions}};
 }
 
 }  // namespace gridcache::detail

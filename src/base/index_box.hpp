@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include <gridcache/box.hpp>
 
@@ -77,31 +76,8 @@ Index slab_edges(const Index& unit, const Index& shape, std::int64_t most_cells)
 /// Byte strides of an array with x fastest.
 Index strides_of(const Index& extents, std::size_t element_bytes) noexcept;
 
-/// Copies `count` elements between arrays with any byte strides.
-void copy_strided(const std::byte* from, const Index& from_strides, std::byte* to, const Index& to_strides,
-                  const Index& count, std::size_t element_bytes);
-
-/// Copies `part`, which both dense arrays hold.
-void copy_part(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box,
-               const IndexBox& part, std::size_t element_bytes);
-
-/// Copies all that they have in common.
-inline void copy_overlap(const std::byte* from, const IndexBox& from_box, std::byte* to, const IndexBox& to_box,
-                         std::size_t element_bytes) {
-  copy_part(from, from_box, to, to_box, intersect(from_box, to_box), element_bytes);
-}
-
-/// memcpy that avoids the call for the usual sizes of a cell.
-inline void copy_element(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
-  switch (bytes) {
-    case 1: std::memcpy(to, from, 1); break;
-    case 2: std::memcpy(to, from, 2); break;
-    case 4: std::memcpy(to, from, 4); break;
-    case 8: std::memcpy(to, from, 8); break;
-    case 12: std::memcpy(to, from, 12); break;
-    case 16: std::memcpy(to, from, 16); break;
-    default: std::memcpy(to, from, bytes);
-  }
-}
+/// Neither checks anything.
+IndexBox to_index_box(const CellBox& box) noexcept;
+CellBox to_cell_box(const IndexBox& box, std::size_t dimensions);
 
 }  // namespace gridcache::detail

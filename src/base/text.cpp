@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <fstream>
 #include <numeric>
+
+#include "base/descriptor.hpp"
+#include "base/fail.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -34,6 +38,22 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 }  // namespace
+
+std::string read_small_file(const std::filesystem::path& file) {
+  std::ifstream stream{file, std::ios::binary};
+  std::string text(kMaxSmallFileBytes + 1, '\0');
+  if (!stream || stream.read(text.data(), static_cast<std::streamsize>(text.size())).bad())
+    fail(ErrorKind::file, "{}: {}", file.string(), system_message());
+  text.resize(static_cast<std::size_t>(stream.gcount()));
+  if (text.size() > kMaxSmallFileBytes)
+    fail(ErrorKind::file, "{}: such a file may have at most {}", file.string(), format_bytes(kMaxSmallFileBytes));
+  return text;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
 
 std::string_view trim(std::string_view text) {
   const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\0'; };
@@ -80,6 +100,10 @@ std::string suggest(std::string_view unknown, std::span<const std::string> choic
   const std::string all = fmt::format("the choices are {}", fmt::join(choices, ", "));
   const bool close = distance(nearest) <= std::min<std::size_t>(3, wanted.size() / 2);
   return close ? fmt::format("did you mean '{}'? ({})", nearest, all) : all;
+}
+
+std::string with_units(const std::string& name, const std::string& units) {
+  return units.empty() ? name : fmt::format("{} [{}]", name, units);
 }
 
 std::string format_bytes(std::uint64_t bytes) {

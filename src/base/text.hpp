@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +9,12 @@
 #include <vector>
 
 namespace gridcache::detail {
+
+inline constexpr std::size_t kMaxSmallFileBytes = std::size_t{1} << 20;
+
+/// The bytes of a file of settings. Throws if it has more than `kMaxSmallFileBytes`.
+std::string read_small_file(const std::filesystem::path& file);
+std::string_view without_byte_order_mark(std::string_view text);
 
 std::string_view trim(std::string_view text);
 /// Lower case with `-` as `_`: the form in which names and keywords are compared.
@@ -21,6 +28,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// The end of a message about an unknown name: the likely meant one, if any, and all choices.
 std::string suggest(std::string_view unknown, std::span<const std::string> choices);
+/// As in "depth [km]".
+std::string with_units(const std::string& name, const std::string& units);
 std::string format_bytes(std::uint64_t bytes);
 
 }  // namespace gridcache::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include <gridcache/grid.hpp>
 #include "comm/communicator.hpp"
+#include "grid/team.hpp"
 
 namespace gridcache::cli {
 
@@ -25,13 +27,14 @@ public:
   Job& operator=(const Job&) = delete;
   ~Job();
 
-  [[nodiscard]] bool uses_mpi() const { return world_.has_value(); }
-  [[nodiscard]] int size() const { return world_ ? world_->size() : 1; }
-  [[nodiscard]] int rank() const { return world_ ? world_->rank() : 0; }
-  [[nodiscard]] bool leads() const { return rank() == 0; }
+  [[nodiscard]] bool uses_mpi() const { return uses_mpi_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] bool leads() const { return rank_ == 0; }
 
-  /// See `Communicator::together`.
+  /// See `fail_together`.
   void together(const std::function<void()>& step) const;
+  void on_leader(const std::function<void()>& step) const;
   /// The leader runs `make`, and all get its text or its error.
   [[nodiscard]] std::string from_leader(const std::function<std::string()>& make) const;
   /// The leader's n-th part goes to rank n.
@@ -40,12 +43,25 @@ public:
   [[nodiscard]] std::vector<std::string> gather(std::string part) const;
 
   [[nodiscard]] Grid open(const GridSpec& spec) const;
+  [[nodiscard]] std::unique_ptr<detail::Team> team() const;
+
+  /// Not collective. Writes results, or throws. If the reader has left, the process ends quietly, as on SIGPIPE.
+  void write(std::string_view text) const;
+  [[nodiscard]] bool writes_to_terminal() const { return isatty(output_) != 0; }
+  /// The leader writes its text.
+  void print(std::string_view text) const {
+    on_leader([&] { write(text); });
+  }
 
 private:
-  std::optional<detail::Communicator> world_;
-};
+  /// Made at first use: under `serve`, MPI_COMM_WORLD also holds the clients.
+  [[nodiscard]] const detail::Communicator& world() const;
 
-/// Writes to standard output, or throws. If the reader has left, the process ends quietly, as on SIGPIPE.
-void write_output(std::string_view text);
+  bool uses_mpi_ = false;
+  int rank_ = 0;
+  int size_ = 1;
+  int output_ = STDOUT_FILENO;
+  mutable std::optional<detail::Communicator> world_;
+};
 
 }  // namespace gridcache::cli

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "cli/query.hpp"
+#include "cli/subcommands.hpp"
 #include "config/option_table.hpp"
 
 namespace gridcache::cli {
@@ -23,6 +23,11 @@ public:
         "Each subcommand runs alone or under mpirun, and has its own --help.\nExit status: 0 done, 1 bad data or a "
         "failed run, 2 bad usage.");
     add_query();
+    add_info();
+    add_stats();
+    add_plot();
+    add_resample();
+    add_serve();
   }
 
   /// Returns the exit status.
@@ -32,7 +37,7 @@ public:
     } catch (const CLI::Success& success) {
       std::ostringstream text;
       app_.exit(success, text);
-      job.together([&] { write_output(job.leads() ? text.str() : ""); });
+      job.print(text.str());
       return 0;
     } catch (const CLI::ParseError& error) {
       throw UsageError{explain(error)};
@@ -96,6 +101,70 @@ private:
     add_decimal(command, query_.decimal);
   }
 
+  void add_info() {
+    CLI::App& command = add("info", "Show how the grid will be read, without reading its cells",
+                            "  gridcache info model.nc\n"
+                            "  gridcache info model.nc --axes x,y,depth:-1000 --points mesh.csv",
+                            [this](const Job& job) { info(job, source_, info_); });
+    add_source(command);
+    command.add_flag("--json", info_.json, "print JSON");
+    command.add_option("--points", info_.points, "also say how many of these points lie outside")->option_text("FILE");
+    add_decimal(command, info_.decimal);
+  }
+
+  void add_stats() {
+    CLI::App& command = add("stats", "Print each field's count, minimum, maximum, exact sum and mean",
+                            "  gridcache stats gebco.nc --region 140:150,30:40\n"
+                            "  mpirun -np 16 gridcache stats model.nc --json",
+                            [this](const Job& job) { print_stats(job, source_, stats_json_); });
+    add_source(command);
+    command.add_flag("--json", stats_json_, "print JSON");
+  }
+
+  void add_plot() {
+    CLI::App& command = add("plot", "Draw a slice of the grid as a PNG",
+                            "  gridcache plot gebco.nc --points stations.csv -o map.png\n"
+                            "  gridcache plot model.nc --variable vp --slice y=0 -o section.png",
+                            [this](const Job& job) { plot(job, source_, plot_); });
+    add_source(command);
+    command.add_option("-o,--output", plot_.output, "the picture")->required()->option_text("OUT.png");
+    command
+        .add_option("--slice", plot_.slices,
+                    "fix an axis; the first two others are drawn, and any more are at their first node")
+        ->allow_extra_args(false)
+        ->delimiter(',')
+        ->option_text("AXIS=VALUE");
+    command.add_option("--points", plot_.points, "draw these points on top")->option_text("FILE");
+    command.add_option("--range", plot_.range, "the ends of the colour bar (default: of the values drawn)")
+        ->option_text("LOW,HIGH");
+    command.add_option("--width", plot_.width, "in pixels (default 1000)")
+        ->check(CLI::Range(400, 8000))
+        ->option_text("N");
+    add_decimal(command, plot_.decimal);
+  }
+
+  void add_resample() {
+    CLI::App& command =
+        add("resample", "Write a region of the grid, at a spacing, to CF netCDF",
+            "  gridcache resample gebco.nc --region 140:150,30:40 --spacing 0.01 --interpolation linear -o japan.nc\n"
+            "  gridcache resample model.nc --variable rho,mu,lambda --spacing 500,500,100 --compound -o seissol.nc",
+            [this](const Job& job) { resample(job, source_, resample_); });
+    add_source(command);
+    command.add_option("-o,--output", resample_.output, "the new file")->required()->option_text("OUT.nc");
+    command
+        .add_option("--spacing", resample_.spacing, "one for all axes, or one each; 0 or none keeps an axis's nodes")
+        ->option_text("DX,DY");
+    command.add_flag("--compound", resample_.compound,
+                     "as SeisSol reads it: even axes, and one compound of floats named data");
+  }
+
+  void add_serve() {
+    CLI::App& command = add("serve", "Hold the grids of a YAML file for the other programs of an MPI job",
+                            "  mpirun -np 2 gridcache serve grids.yaml : -np 8 ./simulation",
+                            [this](const Job& job) { serve(job, source_.path); });
+    command.add_option("GRIDS", source_.path, "a YAML file of grids")->required();
+  }
+
   /// CLI11's message, or a better one for a misspelt name.
   std::string explain(const CLI::ParseError& error) {
     const auto chosen = app_.get_subcommands();
@@ -118,12 +187,18 @@ private:
   std::map<const CLI::App*, std::function<void(const Job&)>> actions_;
   SourceArguments source_;
   QueryArguments query_;
+  InfoArguments info_;
+  bool stats_json_ = false;
+  PlotArguments plot_;
+  ResampleArguments resample_;
 };
 
 int run(int argc, char** argv) {
   const Job job;
+  const bool among_clients = job.size() > 1 && argc > 1 && argv[1] == std::string_view{"serve"};
   const auto report = [&](const std::exception& error, int status) {
-    if (job.leads()) fmt::print(stderr, "gridcache: {}\n", error.what());
+    if (job.leads() || among_clients) fmt::print(stderr, "gridcache: {}\n", error.what());
+    if (among_clients && status == kBadUsage) MPI_Abort(MPI_COMM_WORLD, status);  // they would wait for this server
     return status;
   };
   try {

@@ -76,9 +76,8 @@ public:
     format_.source = source;
     if (start.find('\0') != std::string_view::npos)
       fail(ErrorKind::file, "{}: this is not plain text; if it is UTF-16, save it as UTF-8 CSV", source);
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (start.starts_with(kByteOrderMark)) format_.data_offset = kByteOrderMark.size();
-    const std::string_view text = start.substr(format_.data_offset);
+    const std::string_view text = without_byte_order_mark(start);
+    format_.data_offset = start.size() - text.size();
     if (std::ranges::count(text, '\r') > 2 * std::ranges::count(text, '\n')) format_.dialect.newline = '\r';
     format_.dialect.delimiter = detect_delimiter(text, format_.dialect, axes);
     records_ = first_records(text, format_.dialect);

@@ -102,12 +102,15 @@ TextPiece PointStream::next(const PointFormat& format, std::size_t bytes) {
   return piece;
 }
 
-void for_each_points(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
-                     const std::function<void(const PointRows&)>& visit) {
+void for_each_point(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
+                    const std::function<void(std::span<const double>)>& visit) {
   const PointFormat format = detect_format(stream.start(), stream.name(), axes, decimal);
   PointRows rows;
-  for (TextPiece piece; !(piece = stream.next(format, kMaxRecordBytes)).text.empty(); visit(rows))
+  for (TextPiece piece; !(piece = stream.next(format, kMaxRecordBytes)).text.empty();) {
     parse_rows(piece.text, piece.first_line, format, rows);
+    for (std::size_t first = 0; first < rows.coordinates.size(); first += axes.size())
+      visit({&rows.coordinates[first], axes.size()});
+  }
 }
 
 }  // namespace gridcache::cli

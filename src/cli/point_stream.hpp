@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,8 @@ private:
   std::size_t line_ = 0;        ///< 0 until the header has been passed
 };
 
-/// Parses the whole stream on this thread, piece by piece.
-void for_each_points(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
-                     const std::function<void(const PointRows&)>& visit);
+/// Parses the whole stream on this thread.
+void for_each_point(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
+                    const std::function<void(std::span<const double>)>& visit);
 
 }  // namespace gridcache::cli

@@ -1,4 +1,4 @@
-#include "cli/query.hpp"
+#include "cli/subcommands.hpp"
 
 #include <fmt/format.h>
 
@@ -134,13 +134,7 @@ private:
 /// The points of `--at` as rows, by position.
 std::string rows_of(const std::vector<std::string>& points) {
   std::string text;
-  for (const std::string& point : points) {
-    const auto coordinates = split(point, ", ");
-    if (coordinates.empty() ||
-        !std::ranges::all_of(coordinates, [](const std::string& c) { return parse_number(c).has_value(); }))
-      throw UsageError{fmt::format("--at: '{}' is not a list of numbers such as 142.4,38.3", point)};
-    text += fmt::format("{}\n", fmt::join(coordinates, ","));
-  }
+  for (const std::string& point : points) text += fmt::format("{}\n", fmt::join(numbers_of("--at", point), ","));
   return text;
 }
 
@@ -198,7 +192,7 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
   Workers workers{grid, format, arguments.status};
   const auto ranks = static_cast<std::size_t>(job.size());
   std::string header = workers.header();  // held back, so that an early error leaves no output
-  for (Progress progress{"query", job.leads() && isatty(STDOUT_FILENO) == 0};;) {
+  for (Progress progress{"query", job.leads() && !job.writes_to_terminal()};;) {
     TextPiece round;
     const bool done = job.from_leader([&] {
       round = stream->next(format, std::min(kPieceBytes * workers.count() * ranks, kLargestRoundBytes));
@@ -216,14 +210,13 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
     std::vector<std::string_view> outputs;
     job.together([&] { outputs = workers.answer(job.leads() ? parts.front() : TextPiece{text, std::stoul(line)}); });
     const auto others = job.gather(job.leads() ? "" : fmt::to_string(fmt::join(outputs, "")));
-    job.together([&] {
-      if (!job.leads()) return;
-      write_output(std::exchange(header, ""));
-      for (const std::string_view output : outputs) write_output(output);
-      for (const std::string& output : others) write_output(output);
+    job.on_leader([&] {
+      job.write(std::exchange(header, ""));
+      for (const std::string_view output : outputs) job.write(output);
+      for (const std::string& output : others) job.write(output);
     });
   }
-  job.together([&] { write_output(job.leads() ? header : ""); });
+  job.print(header);
   grid.close();
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/fail.hpp"
 #include "base/text.hpp"
 #include "config/yaml_catalog.hpp"
 
@@ -21,39 +22,65 @@ void apply_options(const SourceArguments& source, Options& options) {
   }
 }
 
-GridSpec pick(const std::vector<GridSpec>& specs, const SourceArguments& source) {
+std::vector<std::string> names_of(const std::vector<GridSpec>& specs) {
   std::vector<std::string> names(specs.size());
   std::ranges::transform(specs, names.begin(), &GridSpec::name);
-  if (source.grid.empty() && specs.size() > 1)
-    throw UsageError{
-        fmt::format("{} has several grids, so name one with --grid: {}", source.path, fmt::join(names, ", "))};
-  const auto found = source.grid.empty() ? specs.begin() : std::ranges::find(specs, source.grid, &GridSpec::name);
-  if (found == specs.end())
-    throw CollectiveError{ErrorKind::variable,
-                          fmt::format("{}: no grid '{}'; {}", source.path, source.grid, suggest(source.grid, names))};
-  return *found;
+  return names;
+}
+
+std::vector<GridSpec> read_specs(const Job& job, const SourceArguments& source) {
+  const std::string extension = fold(std::filesystem::path{source.path}.extension().string());
+  if (extension != ".yaml" && extension != ".yml") {
+    if (!source.grid.empty())
+      throw UsageError{"--grid names a grid of a .yaml file; for a variable of a netCDF file, use --variable"};
+    return {{.levels = {{.file = source.path}}}};
+  }
+  const std::string text = job.from_leader([&] { return read_small_file(source.path); });
+  std::vector<GridSpec> specs;
+  job.together([&] {
+    specs = parse_catalog(text, source.path);
+    const auto names = names_of(specs);
+    std::erase_if(specs, [&](const GridSpec& spec) { return !source.grid.empty() && spec.name != source.grid; });
+    if (specs.empty())
+      fail(ErrorKind::variable, "{}: no grid '{}'; {}", source.path, source.grid, suggest(source.grid, names));
+  });
+  return specs;
 }
 
 }  // namespace
 
-GridSpec resolve(const Job& job, const SourceArguments& source) {
-  GridSpec spec{.levels = {{.file = source.path}}};
-  const std::string extension = fold(spec.levels[0].file.extension().string());
-  if (extension == ".yaml" || extension == ".yml") {
-    const std::string text = job.from_leader([&] { return read_yaml_text(source.path); });
-    std::vector<GridSpec> specs;
-    job.together([&] { specs = parse_catalog(text, source.path); });
-    spec = pick(specs, source);
-  } else if (!source.grid.empty()) {
-    throw UsageError{"--grid names a grid of a .yaml file; for a variable of a netCDF file, use --variable"};
-  }
-  if (source.level) {
-    if (*source.level >= spec.levels.size())
+std::vector<GridSpec> resolve_all(const Job& job, const SourceArguments& source) {
+  std::vector<GridSpec> specs = read_specs(job, source);
+  for (GridSpec& spec : specs) {
+    if (source.level && *source.level >= spec.levels.size())
       throw UsageError{fmt::format("--level: the grid has levels 0 to {}", spec.levels.size() - 1)};
-    spec.levels = {spec.levels[*source.level]};
+    if (source.level) spec.levels = {spec.levels[*source.level]};
+    for (LevelSpec& level : spec.levels) apply_options(source, level.options);
   }
-  for (LevelSpec& level : spec.levels) apply_options(source, level.options);
-  return spec;
+  return specs;
+}
+
+GridSpec resolve(const Job& job, const SourceArguments& source) {
+  const std::vector<GridSpec> specs = resolve_all(job, source);
+  if (specs.size() > 1)
+    throw UsageError{fmt::format("{} has several grids, so name one with --grid: {}", source.path,
+                                 fmt::join(names_of(specs), ", "))};
+  return specs.front();
+}
+
+std::vector<double> numbers_of(std::string_view flag, std::string_view text) {
+  std::vector<double> numbers;
+  for (const std::string& word : split(text, ", ")) {
+    const auto number = parse_number(word);
+    if (!number) throw UsageError{fmt::format("{}: '{}' is not a list of numbers such as 1.5,2", flag, text)};
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+void prefer(GridSpec& spec, const SourceArguments& source, const std::string& option, const std::string& value) {
+  for (LevelSpec& level : spec.levels)
+    if (!source.gives(option)) level.options.set(option, value);
 }
 
 }  // namespace gridcache::cli

@@ -21,6 +21,15 @@ struct SourceArguments {
   }
 };
 
+/// Collective. The grid that the arguments name, or else all of a YAML file.
+std::vector<GridSpec> resolve_all(const Job& job, const SourceArguments& source);
+
+/// The numbers of a flag's value, such as 1.5,2.
+std::vector<double> numbers_of(std::string_view flag, std::string_view text);
+
+/// Sets an option that the subcommand needs other than by default, unless the command line gives it.
+void prefer(GridSpec& spec, const SourceArguments& source, const std::string& option, const std::string& value);
+
 /// Collective. The grid that the arguments name; the command line's options override the YAML file's.
 GridSpec resolve(const Job& job, const SourceArguments& source);
 

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstdio>
 #include <numeric>
-#include <optional>
 #include <thread>
 
 #include "base/fail.hpp"
@@ -44,6 +43,18 @@ bool mpi_is_running() {
   check_mpi(MPI_Initialized(&initialized), "tell its state");
   check_mpi(MPI_Finalized(&finalized), "tell its state");
   return initialized != 0 && finalized == 0;
+}
+
+bool any_thread_may_call_mpi() {
+  int level = MPI_THREAD_SINGLE;
+  check_mpi(MPI_Query_thread(&level), "tell its thread level");
+  return level == MPI_THREAD_MULTIPLE;
+}
+
+bool is_main_thread() {
+  int is_main = 0;
+  check_mpi(MPI_Is_thread_main(&is_main), "tell its main thread");
+  return is_main != 0;
 }
 
 Communicator::Communicator(MPI_Comm owned) : comm_{owned} {
@@ -91,6 +102,14 @@ Communicator Communicator::node() const {
   check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part),
             "find the ranks of this node");
   return Communicator{part};
+}
+
+Communicator Communicator::merge_with(const Communicator& peer, int remote_leader, bool high) const {
+  MPI_Comm between = MPI_COMM_NULL, merged = MPI_COMM_NULL;
+  check_mpi(MPI_Intercomm_create(comm_, 0, peer.get(), remote_leader, 0, &between), "connect two groups");
+  const Communicator owner{between};
+  check_mpi(MPI_Intercomm_merge(between, high ? 1 : 0, &merged), "merge two groups");
+  return Communicator{merged};
 }
 
 void Communicator::barrier() const { check_mpi(MPI_Barrier(comm_), "wait for the other ranks"); }
@@ -142,23 +161,20 @@ void Communicator::allgather_bytes(std::span<const std::byte> mine,
             "gather");
 }
 
-void Communicator::together(const std::function<void()>& step) const {
-  std::optional<Error> failure;
-  try {
-    step();
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::bad_alloc&) {
-    failure.emplace(ErrorKind::memory, "out of memory");
-  } catch (const std::exception& error) {
-    failure.emplace(ErrorKind::usage, error.what());
-  }
-  const auto first = static_cast<int>(reduce(failure ? rank_ : size_, MPI_MIN));
-  if (first == size_) return;
-  const auto kind = static_cast<ErrorKind>(broadcast(failure ? static_cast<int>(failure->kind()) : 0, first));
-  const std::string message = broadcast(failure ? failure->what() : "", first);
-  const bool everywhere = all(failure && failure->what() == message);
-  throw CollectiveError{kind, everywhere ? message : fmt::format("on rank {}: {}", first, message)};
+void make_progress(const Communicator& comm, bool any_thread_may_call) {
+  int found = 0;
+  if (comm.get() != MPI_COMM_NULL && (any_thread_may_call || is_main_thread()))
+    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm.get(), &found, MPI_STATUS_IGNORE), "make progress");
+}
+
+MPI_Win create_window(const Communicator& comm, std::span<std::byte> mine) {
+  MPI_Win window = MPI_WIN_NULL;
+  const int status =
+      MPI_Win_create(mine.data(), static_cast<MPI_Aint>(mine.size()), 1, MPI_INFO_NULL, comm.get(), &window);
+  // Freeing is collective, so a window that only some ranks got has to stay.
+  if (!comm.all(status == MPI_SUCCESS)) return MPI_WIN_NULL;
+  check_mpi(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN), "set an error handler");
+  return window;
 }
 
 }  // namespace gridcache::detail

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <gridcache/error.hpp>
+#include "comm/fail_together.hpp"
 
 namespace gridcache::detail {
 
@@ -24,11 +24,9 @@ inline void check_mpi(int status, std::string_view doing) {
 /// Whether MPI is between its initialisation and its end.
 bool mpi_is_running();
 
-/// An error that every rank is known to have thrown, so that they may go on communicating.
-class CollectiveError : public Error {
-public:
-  using Error::Error;
-};
+/// Whether MPI runs at `MPI_THREAD_MULTIPLE` on this rank.
+bool any_thread_may_call_mpi();
+bool is_main_thread();
 
 /// Owns a communicator whose errors are returned. Calls are collective unless they only ask for a rank or size.
 class Communicator {
@@ -49,9 +47,13 @@ public:
   /// The ranks that share memory with this one.
   [[nodiscard]] Communicator node() const;
 
+  /// Collective with another group, whose rank 0 is `remote_leader` of `peer`: both groups, the `high` one last.
+  [[nodiscard]] Communicator merge_with(const Communicator& peer, int remote_leader, bool high) const;
+
   void barrier() const;
   [[nodiscard]] std::int64_t reduce(std::int64_t mine, MPI_Op op) const;
-  [[nodiscard]] bool all(bool mine) const { return reduce(mine ? 1 : 0, MPI_MIN) == 1; }
+  [[nodiscard]] std::int64_t min(std::int64_t mine) const { return reduce(mine, MPI_MIN); }
+  [[nodiscard]] bool all(bool mine) const { return min(mine ? 1 : 0) == 1; }
   [[nodiscard]] std::int64_t broadcast(std::int64_t value, int root) const;
   [[nodiscard]] std::string broadcast(std::string text, int root) const;
 
@@ -71,9 +73,7 @@ public:
     return items;
   }
 
-  /// Runs `step`, which must not communicate, and waits for all. If it throws anywhere, every rank throws the same
-  /// `CollectiveError`.
-  void together(const std::function<void()>& step) const;
+  void together(const std::function<void()>& step) const { fail_together(*this, step); }
 
 private:
   explicit Communicator(MPI_Comm owned);
@@ -83,5 +83,11 @@ private:
   int rank_ = 0;
   int size_ = 0;
 };
+
+/// Lets MPI move other ranks' transfers on, if this thread may call it. Not collective.
+void make_progress(const Communicator& comm, bool any_thread_may_call);
+
+/// Collective. Null on all ranks if MPI gives no window.
+MPI_Win create_window(const Communicator& comm, std::span<std::byte> mine);
 
 }  // namespace gridcache::detail

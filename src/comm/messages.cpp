@@ -2,7 +2,7 @@
 #include <cstring>
 #include <vector>
 
-#include "base/index_box.hpp"
+#include "base/strided_copy.hpp"
 #include "comm/remote_memory.hpp"
 #include "comm/service_thread.hpp"
 #include "comm/transfer_limit.hpp"

@@ -50,7 +50,7 @@ enum class WindowSupport {
   one_sided,
 };
 
-/// Collective: tries a get from rank 0 to the last rank. Takes some 20 ms if it `times` the get.
+/// Collective over several nodes: tries a get between two of them. Takes some 20 ms if it `times` the get.
 WindowSupport try_window(const Communicator& comm, bool times);
 
 }  // namespace gridcache::detail

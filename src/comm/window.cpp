@@ -16,7 +16,6 @@ class Window final : public RemoteMemory {
 public:
   Window(Communicator comm, MPI_Win window, std::size_t element_bytes)
       : comm_{std::move(comm)}, window_{window}, element_bytes_{static_cast<std::int64_t>(element_bytes)} {
-    check_mpi(MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN), "set an error handler");
     check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_), "start a read epoch");
   }
 
@@ -83,11 +82,8 @@ private:
 }  // namespace
 
 std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byte> mine, std::size_t element_bytes) {
-  MPI_Win window = MPI_WIN_NULL;
-  const int status =
-      MPI_Win_create(mine.data(), static_cast<MPI_Aint>(mine.size()), 1, MPI_INFO_NULL, comm.get(), &window);
-  // Freeing is collective, so a window that only some ranks got has to stay.
-  if (!comm.all(status == MPI_SUCCESS)) return nullptr;
+  MPI_Win window = create_window(comm, mine);
+  if (window == MPI_WIN_NULL) return nullptr;
   return std::make_unique<Window>(std::move(comm), window, element_bytes);
 }
 
@@ -96,18 +92,21 @@ WindowSupport try_window(const Communicator& comm, bool times) {
   std::array<std::byte, 8> offered{}, received{};
   const auto window = offer_window(comm.split(0, comm.rank()), offered, 1);
   if (!window) return WindowSupport::none;
-  const int target = comm.size() - 1;
-  const RemoteRun run{target, 0, std::ssize(received), received.data()};
+  // The first rank of another node gets from rank 0, which in a service is a server.
+  const bool beside_target = comm.node().min(comm.rank()) == 0;
+  const auto getter = static_cast<int>(comm.min(beside_target ? comm.size() : comm.rank()));
+  constexpr int kTarget = 0;
+  const RemoteRun run{kTarget, 0, std::ssize(received), received.data()};
   bool prompt = times;
   if (times) {
-    if (comm.rank() == 0) window->read({&run, 1}, 1);  // connecting may need the target
+    if (comm.rank() == getter) window->read({&run, 1}, 1);  // connecting may need the target
     comm.barrier();
-    if (comm.rank() == target) {
+    if (comm.rank() == kTarget) {
       const auto paused = ServiceThread::instance().pause();  // else it would make MPI's progress
-      check_mpi(MPI_Send(nullptr, 0, MPI_BYTE, 0, 0, comm.get()), "send");
+      check_mpi(MPI_Send(nullptr, 0, MPI_BYTE, getter, 0, comm.get()), "send");
       std::this_thread::sleep_for(20ms);
-    } else if (comm.rank() == 0) {
-      check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, target, 0, comm.get(), MPI_STATUS_IGNORE), "receive");
+    } else if (comm.rank() == getter) {
+      check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, kTarget, 0, comm.get(), MPI_STATUS_IGNORE), "receive");
       const Stopwatch watch;
       std::this_thread::sleep_for(1ms);
       window->read({&run, 1}, 1);

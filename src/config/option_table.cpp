@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
 
 #include <gridcache/box.hpp>
 #include "base/fail.hpp"
@@ -84,6 +85,58 @@ std::vector<std::int64_t> parse_block(const Items& items) {
   return edges;
 }
 
+double parse_finite(std::string_view text) {
+  const auto number = parse_number(trim(text));
+  if (!number || !std::isfinite(*number)) fail(ErrorKind::option, "'{}' is not a number", text);
+  return *number;
+}
+
+std::vector<AxisChoice> parse_axes(const Items& items) {
+  std::vector<AxisChoice> axes;
+  for (const std::string& item : items) {
+    const Items parts = split(item, ":");
+    if (parts.empty() || parts.size() > 3 || std::ssize(parts) != std::ranges::count(item, ':') + 1)
+      fail(ErrorKind::option, "'{}' is not NAME, NAME:SCALE or NAME:SCALE:OFFSET", item);
+    axes.push_back(
+        {parts[0], parts.size() > 1 ? parse_finite(parts[1]) : 1, parts.size() > 2 ? parse_finite(parts[2]) : 0});
+    if (axes.back().scale == 0) fail(ErrorKind::option, "the scale of '{}' cannot be 0", parts[0]);
+  }
+  return axes;
+}
+
+std::string print_axes(const Options& options) {
+  Items items;
+  for (const AxisChoice& axis : options.axes)
+    items.push_back(fmt::format("{}:{}:{}", axis.name, axis.scale, axis.offset));
+  return fmt::to_string(fmt::join(items, ","));
+}
+
+/// LOW:HIGH for each axis, where an empty side is open; or GMT's WEST/EAST/SOUTH/NORTH.
+std::optional<Box> parse_region(const Items& items) {
+  constexpr double kOpen = std::numeric_limits<double>::infinity();
+  if (items.empty()) return std::nullopt;
+  Box box;
+  if (const Items sides = split(items[0], "/"); items.size() == 1 && sides.size() > 1 && sides.size() % 2 == 0) {
+    for (std::size_t n = 0; n < sides.size(); ++n)
+      (n % 2 == 0 ? box.lower : box.upper).push_back(parse_finite(sides[n]));
+    return box;
+  }
+  for (const std::string_view item : items) {
+    const std::size_t colon = item.find(':');
+    if (colon == std::string_view::npos)
+      fail(ErrorKind::option, "'{}' is not a range; write one for each axis, as in 140:150,30:40", item);
+    box.lower.push_back(colon == 0 ? -kOpen : parse_finite(item.substr(0, colon)));
+    box.upper.push_back(colon + 1 == item.size() ? kOpen : parse_finite(item.substr(colon + 1)));
+  }
+  return box;
+}
+
+std::string print_region(const Options& options) {
+  const auto& [lower, upper] = options.region.value_or(Box{});
+  return fmt::format("{}", fmt::join(lower, ",")) + (lower.empty() ? "" : " to ") +
+         fmt::format("{}", fmt::join(upper, ","));
+}
+
 template <auto Member>
 constexpr OptionEntry keyword_option(std::string_view name, bool only_tunes, std::string_view help) {
   using Value = std::remove_reference_t<decltype(std::declval<Options&>().*Member)>;
@@ -100,6 +153,10 @@ constexpr std::array kTable{
     keyword_option<&Options::registration>("registration", false, "auto (default), node or cell"),
     keyword_option<&Options::missing>("missing", false, "for missing values: nan (default) or error"),
     keyword_option<&Options::decode>("decode", false, "true (default), or false for the file's raw numbers"),
+    OptionEntry{"axes", false, "the axes in lookup order, each as NAME[:SCALE[:OFFSET]], such as x,y,depth:-1000",
+                [](Options& o, const Items& items) { o.axes = parse_axes(items); }, print_axes},
+    OptionEntry{"region", false, "only this box, as LOW:HIGH for each axis, such as 140:150,30:40",
+                [](Options& o, const Items& items) { o.region = parse_region(items); }, print_region},
     keyword_option<&Options::storage>("storage", true,
                                       "auto (default), replicated, distributed, on_demand, direct or loaded"),
     keyword_option<&Options::transport>("transport", true, "auto (default), rma, messages or file"),
@@ -114,6 +171,10 @@ constexpr std::array kTable{
     OptionEntry{"block", true, "block edges in cells, x first, such as 64x64",
                 [](Options& o, const Items& items) { o.block = parse_block(items); },
                 [](const Options& o) { return fmt::to_string(fmt::join(o.block, ",")); }},
+    OptionEntry{
+        "readers", true, "how many ranks read the file and scatter it (default: each reads its share)",
+        [](Options& o, const Items& items) { o.readers = static_cast<int>(parse_count(single(items), 1 << 30)); },
+        [](const Options& o) { return fmt::to_string(o.readers); }},
     keyword_option<&Options::report>("report", true, "print the counters at the end"),
 };
 

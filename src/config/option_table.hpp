@@ -29,7 +29,7 @@ void set_option(Options& options, std::string_view name, const Items& items);
 /// Applies `GRIDCACHE_STORAGE` and the other overrides, and checks what C++ has set directly.
 Options with_environment(Options options);
 
-/// The options that only tune, or the others, as lines of `name=value`; and the inverse.
+/// The options that only tune, or the others, as lines of `name=value`; and for those that tune, the inverse.
 std::string print_options(const Options& options, bool only_tunes);
 void parse_options(Options& options, std::string_view lines);
 

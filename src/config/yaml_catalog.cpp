@@ -1,13 +1,12 @@
 #include "config/yaml_catalog.hpp"
 
+#include <fmt/format.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
-#include "base/descriptor.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "config/option_table.hpp"
@@ -15,7 +14,6 @@
 namespace gridcache::detail {
 namespace {
 
-constexpr std::size_t kMaxYamlBytes = std::size_t{1} << 20;
 /// Aliases and inherited defaults let a small file stand for a huge one, so what it expands to is bounded too.
 constexpr std::size_t kMaxExpandedBytes = std::size_t{64} << 20;
 constexpr int kMaxMergeDepth = 16;
@@ -104,6 +102,51 @@ private:
     return node.Scalar();
   }
 
+  Items scalars(const YAML::Node& list) {
+    if (!list.IsSequence()) return split(scalar(list, "the value"), ",");
+    Items items;
+    for (const auto& item : list) items.push_back(scalar(item, "an item of the list"));
+    return items;
+  }
+
+  /// `{name: depth, scale: -1000}`, or `depth: {scale: -1000}`, as the text depth:-1000:0.
+  std::string axis_item(std::string name, const YAML::Node& node) {
+    std::string scale = "1", offset = "0";
+    for (const Entry& entry : entries(node, "an axis")) {
+      if (name.empty() && node.size() == 1 && entry.value.IsMap()) return axis_item(entry.name, entry.value);
+      const std::string key = fold(entry.name);
+      if (key != "name" && key != "scale" && key != "offset") refuse_key(entry, {"name", "scale", "offset"});
+      (key == "name" ? name : (key == "scale" ? scale : offset)) = scalar(entry.value, entry.name);
+    }
+    return fmt::format("{}:{}:{}", name, scale, offset);
+  }
+
+  /// `{lower: [140, 30], upper: [150, 40]}` as the texts 140:150 and 30:40.
+  Items corner_items(const YAML::Node& node) {
+    Items lower, upper;
+    for (const Entry& entry : entries(node, "a region")) {
+      if (fold(entry.name) != "lower" && fold(entry.name) != "upper") refuse_key(entry, {"lower", "upper"});
+      (fold(entry.name) == "lower" ? lower : upper) = scalars(entry.value);
+    }
+    if (lower.size() != upper.size()) refuse(node.Mark(), "'lower' and 'upper' must be equally long");
+    for (std::size_t d = 0; d < lower.size(); ++d) lower[d] += ":" + upper[d];
+    return lower;
+  }
+
+  /// Lists and maps become the text that the option has on the command line, so that it has one parser.
+  Items items_of(const Entry& entry) {
+    const bool axes = fold(entry.name) == "axes", region = fold(entry.name) == "region";
+    if (region && entry.value.IsMap()) return corner_items(entry.value);
+    if (entry.value.IsScalar() || !(axes || region)) return scalars(entry.value);
+    Items items;
+    if (entry.value.IsMap())
+      for (const Entry& axis : entries(entry.value, "'axes'", false)) items.push_back(axis_item(axis.name, axis.value));
+    else
+      for (const auto& item : entry.value)
+        items.push_back(axes && item.IsMap() ? axis_item("", item) : fmt::to_string(fmt::join(scalars(item), ":")));
+    return items;
+  }
+
   void set(Options& options, const Entry& entry, const Items& other_keys) {
     Items known = option_names();
     if (std::ranges::find(known, fold(entry.name)) == known.end()) {
@@ -111,11 +154,7 @@ private:
       refuse_key(entry, known);
     }
     if (entry.value.IsNull()) refuse(entry.key.Mark(), fmt::format("'{}' has no value", entry.name));
-    Items items;
-    if (entry.value.IsSequence())
-      for (const auto& item : entry.value) items.push_back(scalar(item, "an item of the list"));
-    else
-      items = split(scalar(entry.value, entry.name), ",");
+    const Items items = items_of(entry);
     try {
       set_option(options, entry.name, items);
     } catch (const Error& error) {
@@ -161,17 +200,6 @@ private:
 };
 
 }  // namespace
-
-std::string read_yaml_text(const std::filesystem::path& file) {
-  std::ifstream stream{file, std::ios::binary};
-  std::string text(kMaxYamlBytes + 1, '\0');
-  if (!stream || stream.read(text.data(), static_cast<std::streamsize>(text.size())).bad())
-    fail(ErrorKind::file, "{}: {}", file.string(), system_message());
-  text.resize(static_cast<std::size_t>(stream.gcount()));
-  if (text.size() > kMaxYamlBytes)
-    fail(ErrorKind::file, "{}: a YAML file may have at most {}", file.string(), format_bytes(kMaxYamlBytes));
-  return text;
-}
 
 std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file) {
   return CatalogParser{file}.parse(text);

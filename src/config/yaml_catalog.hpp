@@ -8,9 +8,6 @@
 
 namespace gridcache::detail {
 
-/// The file's bytes. Apart from parsing, so that one rank can read for all.
-std::string read_yaml_text(const std::filesystem::path& file);
-
 /// `file` names the text in messages and anchors its relative paths.
 std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file);
 

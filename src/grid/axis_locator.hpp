@@ -95,7 +95,9 @@ struct AxisLocator {
     return static_cast<std::int64_t>(position + 0.5);  // NOLINT(bugprone-incorrect-roundings): ASAGI's ties
   }
 
-  [[nodiscard]] bool is_between_nodes(double coordinate) const noexcept { return coordinate >= node_min && node_max >= coordinate; }
+  [[nodiscard]] bool is_between_nodes(double coordinate) const noexcept {
+    return coordinate >= node_min && node_max >= coordinate;
+  }
   [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
 
   [[nodiscard]] Bracket bracket(double position) const noexcept {

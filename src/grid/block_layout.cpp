@@ -32,6 +32,11 @@ std::int64_t BlockLayout::position_of(std::int64_t block) const noexcept {
   return place.block_position;
 }
 
+std::array<std::int64_t, 2> BlockLayout::block_span(const IndexBox& box) const noexcept {
+  const IndexBox tiles = tiles_under(box, edges_);
+  return {blocks_.offset_of(tiles.first), blocks_.offset_of(tiles.index_at(tiles.cells() - 1))};
+}
+
 std::vector<IndexBox> BlockLayout::boxes_of(std::int64_t first, std::int64_t end) const {
   std::vector<IndexBox> boxes;
   while (first < end) {

@@ -35,6 +35,9 @@ public:
   /// A few boxes that together are the blocks `first` to `end`, exclusive.
   [[nodiscard]] std::vector<IndexBox> boxes_of(std::int64_t first, std::int64_t end) const;
 
+  /// The lowest and the highest block that the box touches.
+  [[nodiscard]] std::array<std::int64_t, 2> block_span(const IndexBox& box) const noexcept;
+
   /// Calls `visit` with each block that the box touches, ascending.
   void for_each_block(const IndexBox& box, auto&& visit) const {
     for_each_index(tiles_under(box, edges_), [&](const Index& tile) { visit(blocks_.offset_of(tile)); });

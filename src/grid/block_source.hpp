@@ -7,6 +7,7 @@
 
 #include <gridcache/counters.hpp>
 #include <gridcache/error.hpp>
+#include "base/strided_copy.hpp"
 #include "grid/block_layout.hpp"
 #include "grid/store.hpp"
 #include "io/cell_reader.hpp"

@@ -7,7 +7,7 @@
 namespace gridcache {
 
 std::vector<GridSpec> Catalog::read(const std::filesystem::path& yaml_file) {
-  return detail::parse_catalog(detail::read_yaml_text(yaml_file), yaml_file);
+  return detail::parse_catalog(detail::read_small_file(yaml_file), yaml_file);
 }
 
 Catalog Catalog::load(const std::filesystem::path& yaml_file) {
@@ -26,6 +26,13 @@ std::vector<std::string> Catalog::names() const {
   std::vector<std::string> all;
   all.reserve(grids_.size());
   for (const auto& entry : grids_) all.push_back(entry.first);
+  return all;
+}
+
+Report Catalog::report() const {
+  Report all;
+  for (const auto& entry : grids_)
+    for (LevelReport& level : entry.second.report().levels) all.levels.push_back(std::move(level));
   return all;
 }
 

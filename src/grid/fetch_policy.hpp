@@ -20,7 +20,9 @@ public:
 
   /// How many neighbouring blocks a single lookup should take in one round trip, while there is room: the more blocks a
   /// thread has needed, the likelier it is to need those too.
-  static std::int64_t read_ahead(std::size_t blocks_cached) { return blocks_cached < 64 ? 1 : (blocks_cached < 512 ? 4 : 8); }
+  static std::int64_t read_ahead(std::size_t blocks_cached) {
+    return blocks_cached < 64 ? 1 : (blocks_cached < 512 ? 4 : 8);
+  }
 
   /// A batch pays for cells until that has cost as much as the block would, or will by the batch's end.
   bool batch_keeps(std::int64_t block, double cells_cost, double block_cost, double rounds_left);

@@ -4,8 +4,7 @@
 #include "grid/batch_lookup.hpp"
 #include "grid/box_read.hpp"
 #include "grid/nested_levels.hpp"
-#include "grid/report.hpp"
-#include "grid/team.hpp"
+#include "grid/opening.hpp"
 #include "io/coordinate_box.hpp"
 
 namespace gridcache {
@@ -52,9 +51,13 @@ Grid Grid::open(const std::filesystem::path& file, const Options& options) {
 Grid Grid::open(const GridSpec& spec) {
   detail::Team alone;
   std::vector<std::shared_ptr<Level>> levels;
-  for (std::size_t n = 0; n < spec.levels.size(); ++n)
-    levels.push_back(open_level(alone, spec.levels[n], detail::title_of(spec, n)));
+  for (const detail::Origin& origin : detail::origins_of(spec)) levels.push_back(open_level(alone, origin));
   return nest(std::move(levels));
+}
+
+Grid from_array(const ArrayLayout& layout, const Numbers& values, const Options& options) {
+  detail::Team alone;
+  return detail::nest({open_level(alone, detail::origin_of(layout, values, nullptr, options))});
 }
 
 Grid::Grid(std::shared_ptr<GridState> state) : state_{std::move(state)}, path_{state_.get()} {
@@ -73,11 +76,7 @@ void Grid::read(const CellBox& box, std::span<float> values) const { read_box(co
 void Grid::read(const CellBox& box, std::span<double> values) const { read_box(coarsest(*state_), box, values); }
 void Grid::read_raw(const CellBox& box, std::span<std::byte> cells) const { read_box(coarsest(*state_), box, cells); }
 
-CellBox Grid::all_cells() const {
-  CellBox box{.first = std::vector<std::int64_t>(dimensions())};
-  for (const Axis& axis : axes()) box.count.push_back(axis.size);
-  return box;
-}
+CellBox Grid::all_cells() const { return to_cell_box(coarsest(*state_).layout.all_cells(), dimensions()); }
 
 CellBox Grid::cells_in(const Box& box) const { return detail::cells_in(axes(), box); }
 
@@ -100,7 +99,7 @@ const Placement& Grid::placement() const noexcept { return coarsest(*state_).led
 
 Counters Grid::counters() const {
   Counters sum;
-  for (const auto& level : state_->levels) sum += level->ledger->threads.total();
+  for (const auto& level : state_->levels) sum += level->ledger->summary().counters;
   return sum;
 }
 
@@ -114,10 +113,10 @@ std::vector<Counters> Grid::thread_counters() const {
   return threads;
 }
 
-std::string Grid::report() const {
-  std::string text;
-  for (const auto& level : state_->levels) text += format_report(*level->ledger, level->ledger->threads.total(), 1);
-  return text;
+Report Grid::report() const {
+  Report report;
+  for (const auto& level : state_->levels) report.levels.push_back(level->ledger->report({level->ledger->summary()}));
+  return report;
 }
 
 void Grid::close() {

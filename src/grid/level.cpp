@@ -30,7 +30,7 @@ Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> 
 
 ThreadState& Level::enrol() const {
   if (!supply) fail(ErrorKind::usage, "{}: the grid has been closed", description.source);
-  return ledger->threads.enrol(dense == nullptr ? supply.get() : nullptr);
+  return ledger->threads.enrol(dense == nullptr ? supply.get() : nullptr, options.numa != Numa::off);
 }
 
 bool Level::clamps(const double* point, ThreadState& state) const {

@@ -8,17 +8,10 @@
 
 #include <gridcache/grid.hpp>
 #include "grid/axis_pair.hpp"
-#include "grid/thread_table.hpp"
+#include "grid/ledger.hpp"
 #include "io/field_codec.hpp"
 
 namespace gridcache::detail {
-
-/// What a report needs of a level. It can outlive the level's memory.
-struct Ledger {
-  std::string title;
-  Placement placement;
-  ThreadTable threads;
-};
 
 struct Level;
 

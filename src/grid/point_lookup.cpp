@@ -216,7 +216,8 @@ struct FastPath {
         return false;
       add(d, AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d])));
     }
-    if constexpr (!kDense) cell = How == Held::in_cache ? thread->blocks->find_cached(place) : thread->blocks->find(place);
+    if constexpr (!kDense)
+      cell = How == Held::in_cache ? thread->blocks->find_cached(place) : thread->blocks->find(place);
     if (!kDense && cell == nullptr) [[unlikely]]
       return false;
     // A walk through a mesh soon gets there, in an order that the hardware cannot foresee.
@@ -250,7 +251,8 @@ struct FastPath {
     if constexpr (kCopies) std::memcpy(values, cell, count * sizeof(float));
 #pragma GCC unroll 4
     for (std::size_t f = 0; !kCopies && f < count; ++f)
-      if (!Decoding<Number>::decode(std::is_class_v<Number> ? level.first_codec : level.codecs[f], cell, f, values[f])) [[unlikely]]
+      if (!Decoding<Number>::decode(std::is_class_v<Number> ? level.first_codec : level.codecs[f], cell, f, values[f]))
+          [[unlikely]]
         return General::fields(path, point, values);
     bump(thread->counters.accesses);
   }
@@ -317,11 +319,13 @@ void choose_point_path(Level& level) {
   visit_dimensions(level.dimensions, [&](auto dims) {
     const bool even = std::ranges::all_of(level.locators, AxisPair::suits);
     if (level.dense != nullptr)
-      even ? FastPath<dims(), true, Held::as_array>::install(level) : FastPath<dims(), false, Held::as_array>::install(level);
+      even ? FastPath<dims(), true, Held::as_array>::install(level)
+           : FastPath<dims(), false, Held::as_array>::install(level);
     else if (even && level.supply->store->pages.size() == 0)
       FastPath<dims(), true, Held::in_cache>::install(level);
     else
-      even ? FastPath<dims(), true, Held::in_store_and_cache>::install(level) : FastPath<dims(), false, Held::in_store_and_cache>::install(level);
+      even ? FastPath<dims(), true, Held::in_store_and_cache>::install(level)
+           : FastPath<dims(), false, Held::in_store_and_cache>::install(level);
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/strided_copy.hpp"
+
 namespace gridcache::detail {
 
 const DomainShare& Store::share_of(std::int64_t position) const noexcept {
@@ -17,6 +19,12 @@ Index load_edges(const GridDescription& description) {
   return slab_edges(description.chunk, description.shape(), cells);
 }
 
+void store_box(const std::byte* cells, const IndexBox& box, const BlockLayout& layout, const Store& store) {
+  layout.for_each_block(box, [&](std::int64_t block) {
+    copy_overlap(cells, box, store.at(layout.position_of(block)), layout.box_of(block), store.cell_bytes);
+  });
+}
+
 void load_box(const CellReader& reader, const IndexBox& box, const BlockLayout& layout, const Store& store) {
   const Index edges = load_edges(reader.description());
   const bool one_array = layout.block_count() == 1;
@@ -26,9 +34,7 @@ void load_box(const CellReader& reader, const IndexBox& box, const BlockLayout& 
       return reader.read(slab, store.at(layout.all_cells().offset_of(slab.first)));
     if (buffer.size() == 0) buffer = Pages{static_cast<std::size_t>(product(edges)) * store.cell_bytes};
     reader.read(slab, buffer.data());
-    layout.for_each_block(slab, [&](std::int64_t block) {
-      copy_overlap(buffer.data(), slab, store.at(layout.position_of(block)), layout.box_of(block), store.cell_bytes);
-    });
+    store_box(buffer.data(), slab, layout, store);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -31,7 +32,7 @@ struct Store {
   Pages pages;
   PositionRange range;
   std::size_t cell_bytes = 0;
-  bool has_only_values = false;  ///< plain floats, and none missing, so that a lookup need not check
+  bool has_only_values = false;     ///< plain floats, and none missing, so that a lookup need not check
   std::vector<DomainShare> shares;  ///< ascending; they cover the range
 
   [[nodiscard]] std::byte* at(std::int64_t position) const noexcept {
@@ -53,8 +54,9 @@ public:
   [[nodiscard]] std::int64_t owner_of(std::int64_t block) const noexcept {
     return part_of(layout_.block_count(), block, holders_);
   }
+  /// Ranks past the holders own nothing.
   [[nodiscard]] std::int64_t first_block_of(std::int64_t holder) const noexcept {
-    return part_begin(layout_.block_count(), holder, holders_);
+    return part_begin(layout_.block_count(), std::min(holder, holders_), holders_);
   }
   /// What the holders `first` to `end`, exclusive, own.
   [[nodiscard]] PositionRange range_of(std::int64_t first, std::int64_t end) const noexcept {
@@ -71,6 +73,8 @@ private:
 
 /// The edges in which a source is read at open: whole chunks, and several megabytes.
 Index load_edges(const GridDescription& description);
+
+void store_box(const std::byte* cells, const IndexBox& box, const BlockLayout& layout, const Store& store);
 
 /// Reads `box` into the store's blocks, each chunk once.
 void load_box(const CellReader& reader, const IndexBox& box, const BlockLayout& layout, const Store& store);

@@ -36,6 +36,10 @@ inline constexpr std::array kCounterTable{
     CounterEntry{"mpi_bytes", &Counters::mpi_bytes},
     CounterEntry{"file_bytes", &Counters::file_bytes},
     CounterEntry{"evictions", &Counters::evictions},
+    CounterEntry{"distinct_blocks", &Counters::distinct_blocks},
+    CounterEntry{"unbound_threads", &Counters::unbound_threads},
+    CounterEntry{"scattered_bytes", &Counters::scattered_bytes},
+    CounterEntry{"nanoseconds_opening", &Counters::nanoseconds_opening},
     CounterEntry{"nanoseconds_waited", &Counters::nanoseconds_waited},
 };
 static_assert(kCounterTable.size() * sizeof(std::uint64_t) == sizeof(Counters));

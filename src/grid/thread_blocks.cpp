@@ -139,6 +139,7 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
       missed.add(group.cells.front());
     } else {
       picked.push_back(group);
+      note_miss(group.block);
       for (const WantedCell& cell : group.cells) missed.add(cell);
     }
   }
@@ -152,11 +153,19 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
   misses.clear();
 }
 
+void ThreadBlocks::note_miss(std::int64_t block) {
+  missed_blocks_.add(block);
+  bump(counters_.distinct_blocks, missed_blocks_.estimate() - counters_.distinct_blocks);
+}
+
 void ThreadBlocks::add_neighbours(std::vector<std::int64_t>& blocks, std::int64_t room) {
   const std::int64_t missed = blocks.front(), count = FetchPolicy::read_ahead(cache_.frames().size());
   const std::int64_t first = missed / count * count;
-  for (std::int64_t block = first; count < room && block < std::min(first + count, supply_.layout.block_count()); ++block)
-    if (block != missed && cache_.find(block) == nullptr && !supply_.store->range.contains(supply_.layout.position_of(block))) blocks.push_back(block);
+  for (std::int64_t block = first; count < room && block < std::min(first + count, supply_.layout.block_count());
+       ++block)
+    if (block != missed && cache_.find(block) == nullptr &&
+        !supply_.store->range.contains(supply_.layout.position_of(block)))
+      blocks.push_back(block);
 }
 
 std::size_t ThreadBlocks::load(std::span<const std::int64_t> blocks, const Arrival& arrived) {
@@ -169,6 +178,7 @@ std::size_t ThreadBlocks::load(std::span<const std::int64_t> blocks, const Arriv
         Frame* frame = cache_.take(blocks[done + wave.size()]);
         if (frame == nullptr) break;
         wave.push_back(frame);
+        note_miss(frame->block);
       }
       if (wave.empty()) break;
       timed(counters_, [&] { fill(wave); });

@@ -7,6 +7,7 @@
 
 #include "grid/block_cache.hpp"
 #include "grid/block_source.hpp"
+#include "grid/distinct_count.hpp"
 #include "grid/fetch_policy.hpp"
 #include "grid/miss_list.hpp"
 #include "grid/store.hpp"
@@ -78,6 +79,7 @@ private:
   bool adopt_share(std::int64_t position);
   bool keeps_block(const WantedCells& group, const FetchCosts& costs, const MissList& misses, std::int64_t room,
                    const Demand& demand);
+  void note_miss(std::int64_t block);
   void add_neighbours(std::vector<std::int64_t>& blocks, std::int64_t room);
   /// Brings blocks into the cache, many at a time, and returns how many; fewer only if frames stay held.
   std::size_t load(std::span<const std::int64_t> blocks, const Arrival& arrived);
@@ -93,6 +95,7 @@ private:
   Counters& counters_;
   bool loads_at_once_ = false;
   FetchPolicy policy_;
+  DistinctCount missed_blocks_;
 };
 
 }  // namespace gridcache::detail

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "grid/tally.hpp"
+#include "numa/topology.hpp"
 
 namespace gridcache::detail {
 
@@ -48,11 +49,12 @@ private:
 
 }  // namespace
 
-ThreadState& ThreadTable::enrol(BlockSupply* supply) {
+ThreadState& ThreadTable::enrol(BlockSupply* supply, bool placed) {
   if (thread_slot == 0) SlotPool::instance().assign();
   ThreadState*& entry = reinterpret_cast<ThreadState**>(slots_.data())[thread_slot];
   if (entry == nullptr) {
     auto state = std::make_unique<ThreadState>();
+    state->counters.unbound_threads = placed && numa::thread_can_migrate() ? 1 : 0;
     if (supply != nullptr) state->blocks.emplace(*supply, state->counters);
     const std::lock_guard lock{mutex_};
     entry = states_.emplace_back(thread_slot, std::move(state)).second.get();
@@ -65,12 +67,6 @@ std::map<std::uint32_t, Counters> ThreadTable::counters() const {
   std::map<std::uint32_t, Counters> all;
   for (const auto& [slot, state] : states_) all.emplace(slot, snapshot(state->counters));
   return all;
-}
-
-Counters ThreadTable::total() const {
-  Counters sum;
-  for (const auto& [slot, thread] : counters()) sum += thread;
-  return sum;
 }
 
 void ThreadTable::drop_caches() {

@@ -33,11 +33,10 @@ public:
   /// By slot. Only a slot's thread reads its entry; entry 0 stays null.
   [[nodiscard]] ThreadState* const* slots() const noexcept { return reinterpret_cast<ThreadState**>(slots_.data()); }
 
-  /// Adds the calling thread. `supply` is null if the grid needs no blocks.
-  ThreadState& enrol(BlockSupply* supply);
+  /// Adds the calling thread. `supply` is null if the grid needs no blocks, and `placed` says whether NUMA matters.
+  ThreadState& enrol(BlockSupply* supply, bool placed);
   /// By slot.
   [[nodiscard]] std::map<std::uint32_t, Counters> counters() const;
-  [[nodiscard]] Counters total() const;
   /// Frees the caches and empties the slots; the counters stay. No lookup may be running.
   void drop_caches();
 

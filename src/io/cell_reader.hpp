@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,8 @@ public:
   [[nodiscard]] virtual const GridDescription& description() const = 0;
   /// Equal on ranks that see the same data.
   [[nodiscard]] virtual std::string fingerprint() const = 0;
+  /// The only cells that this rank can read, if they are not the same on all.
+  [[nodiscard]] virtual std::optional<IndexBox> held_box() const { return std::nullopt; }
   /// Stores the cells of `box` with x fastest.
   virtual void read(const IndexBox& box, std::byte* cells) const = 0;
   /// How much to keep of inflated chunks, if more than 0 then one at least. 0 suits reads of whole chunks.

@@ -108,16 +108,15 @@ IndexBox to_index_box(const std::vector<Axis>& axes, const CellBox& box) {
   if (box.first.size() != axes.size() || box.count.size() != axes.size())
     fail(ErrorKind::usage, "the box needs {} first indices and counts, but has {} and {}", axes.size(),
          box.first.size(), box.count.size());
-  IndexBox checked;
   for (std::size_t d = 0; d < axes.size(); ++d) {
-    const std::int64_t first = checked.first[d] = box.first[d];
-    const std::int64_t count = checked.count[d] = box.count[d];
+    const std::int64_t first = box.first[d];
+    const std::int64_t count = box.count[d];
     const std::int64_t beyond = 2 * axes[d].period;
     if (count < 0 || first < -beyond || count > axes[d].size + beyond - first)
       fail(ErrorKind::usage, "{} cells from index {} do not fit axis '{}', which has {}", count, first, axes[d].name,
            axes[d].size);
   }
-  return checked;
+  return to_index_box(box);
 }
 
 }  // namespace gridcache::detail

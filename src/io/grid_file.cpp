@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "base/strided_copy.hpp"
 #include "io/cf_fields.hpp"
 #include "io/file_axes.hpp"
+#include "io/grid_view.hpp"
 #include "io/variable_choice.hpp"
 
 namespace gridcache::detail {
@@ -50,8 +52,8 @@ public:
       const std::size_t bytes = variable->element_bytes;
       elements.resize(static_cast<std::size_t>(box.cells()) * bytes);
       read_variable(*variable, box, elements.data());
-      copy_strided(elements.data(), strides_of(count, bytes), cells, strides_of(count, description_.cell_bytes), count,
-                   bytes);
+      StridedCopy{{0, strides_of(count, bytes)}, {0, strides_of(count, description_.cell_bytes)}, count, bytes}(
+          elements.data(), cells);
       cells += bytes;
     }
   }
@@ -106,7 +108,7 @@ private:
 }  // namespace
 
 std::shared_ptr<const CellReader> open_grid_file(const std::filesystem::path& path, const Options& options) {
-  return std::make_shared<GridFile>(path, options);
+  return view_of(std::make_shared<GridFile>(path, options), options);
 }
 
 }  // namespace gridcache::detail

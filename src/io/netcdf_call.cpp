@@ -2,14 +2,14 @@
 
 #include "base/fail.hpp"
 
-namespace gridcache::detail {
+namespace gridcache {
 
 std::recursive_mutex& netcdf_mutex() {
   static auto* const mutex = new std::recursive_mutex;  // never destroyed: static grids close their files at exit
   return *mutex;
 }
 
-void check_netcdf(int status, std::string_view file, std::string_view doing) {
+void detail::check_netcdf(int status, std::string_view file, std::string_view doing) {
   if (status == NC_NOERR) return;
   const char* hint = "";
   if (status == NC_EHDFERR) hint = " (the file is truncated or damaged, or is being written)";
@@ -18,4 +18,4 @@ void check_netcdf(int status, std::string_view file, std::string_view doing) {
        nc_strerror(status), hint);
 }
 
-}  // namespace gridcache::detail
+}  // namespace gridcache

@@ -6,14 +6,13 @@
 #include <mutex>
 #include <string_view>
 
+#include <gridcache/netcdf_lock.hpp>
+
 namespace gridcache::detail {
 
 /// In the order of `NumberType`.
 inline constexpr std::array kNetcdfTypes{NC_BYTE, NC_UBYTE, NC_SHORT,  NC_USHORT, NC_INT,
                                          NC_UINT, NC_INT64, NC_UINT64, NC_FLOAT,  NC_DOUBLE};
-
-/// netCDF-C is not thread-safe, even across files, so every call into it holds this.
-std::recursive_mutex& netcdf_mutex();
 
 /// Throws an error that names the file and what was being done.
 void check_netcdf(int status, std::string_view file, std::string_view doing);

@@ -40,9 +40,7 @@ struct Machine {
   std::set<int> domains;
 
   Machine() {
-    if (hwloc_topology_init(&topology) != 0 ||
-        hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE) != 0 ||
-        hwloc_topology_load(topology) != 0)
+    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0)
       fail(ErrorKind::memory, "hwloc cannot read this machine's topology: {}", system_message());
     // A CPU can be near several memories (HBM, CXL); hwloc lists the ordinary one first.
     for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));) {
@@ -79,6 +77,15 @@ std::vector<int> process_domains() {
   std::set<int> domains;
   for (const int cpu : process_cpus()) domains.insert(machine().domain_of(cpu));
   return {domains.begin(), domains.end()};
+}
+
+bool thread_can_migrate() {
+  if (domain_count() == 1) return false;
+  const Bitmap bound = make_bitmap();
+  if (hwloc_get_cpubind(machine().topology, bound.get(), HWLOC_CPUBIND_THREAD) != 0) return true;
+  const std::vector<int> cpus = bits_of(bound.get());
+  return std::ranges::any_of(cpus,
+                             [&](int cpu) { return machine().domain_of(cpu) != machine().domain_of(cpus.front()); });
 }
 
 int current_domain() {

@@ -13,6 +13,8 @@ int domain_count();
 std::vector<int> process_domains();
 /// The CPUs that this process is bound to, ascending; never empty.
 std::vector<int> process_cpus();
+/// Whether the calling thread may run on more than one domain.
+bool thread_can_migrate();
 /// The domain that the calling thread runs on just now.
 int current_domain();
 

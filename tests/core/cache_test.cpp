@@ -27,10 +27,15 @@ TEST(Counters, AreExactForAKnownPattern) {
   for (const double x : {0, 1, 15, 16, 17, 0, 99}) (void)grid.at({x, 0});
   Counters counters = grid.counters();
   EXPECT_GT(std::exchange(counters.nanoseconds_waited, 0), 0);
-  EXPECT_EQ(
-      counters,
-      (Counters{
-          .accesses = 7, .misses = 3, .outside = 1, .file_loads = 3, .file_bytes = 3 * kBlockBytes, .evictions = 2}));
+  EXPECT_GT(std::exchange(counters.nanoseconds_opening, 0), 0);
+  counters.unbound_threads = 0;  // that depends on the machine
+  EXPECT_EQ(counters, (Counters{.accesses = 7,
+                                .misses = 3,
+                                .outside = 1,
+                                .file_loads = 3,
+                                .file_bytes = 3 * kBlockBytes,
+                                .evictions = 2,
+                                .distinct_blocks = 2}));
   EXPECT_EQ(counters.hits(), 4);
 }
 

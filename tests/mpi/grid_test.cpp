@@ -172,7 +172,7 @@ TEST(Catalog, IsReadByRankZeroAndFailsOnAll) {
   };
   Catalog catalog = mpi::load(MPI_COMM_WORLD, yaml(""));
   if (world_rank() == world_size() - 1) expect_whole_ramp(catalog.grid("a"));
-  EXPECT_THAT(mpi::report(MPI_COMM_WORLD, catalog.grid("a")), ::testing::ContainsRegex("accesses +60"));
+  EXPECT_THAT(mpi::report(MPI_COMM_WORLD, catalog.grid("a")).table(), ::testing::ContainsRegex("accesses +60"));
   catalog.close();
   expect_error(ErrorKind::file, "b.nc: No such file", [&] { mpi::load(MPI_COMM_WORLD, yaml("  b: b.nc")); });
   expect_error(ErrorKind::option, ":4: unknown key 'fil'",

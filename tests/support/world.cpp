@@ -6,7 +6,6 @@
 #include <array>
 
 #include "comm/communicator.hpp"
-#include "grid/distributed/remote_source.hpp"
 
 namespace gridcache::test {
 namespace {

@@ -1,49 +1,61 @@
 #include <gridcache/mpi.hpp>
 
 #include "comm/service_thread.hpp"
-#include "config/yaml_catalog.hpp"
 #include "grid/distributed/mpi_team.hpp"
-#include "grid/report.hpp"
+#include "grid/tally.hpp"
 
 namespace gridcache::mpi {
 
-using detail::Communicator;
+using namespace detail;
 
 Grid open(MPI_Comm comm, const std::filesystem::path& file, const Options& options) {
   return open(comm, GridSpec{.levels = {{file, options}}});
 }
 
 Grid open(MPI_Comm comm, const GridSpec& spec) {
-  detail::MpiTeam team{comm, "open " + (spec.levels.empty() ? spec.name : spec.levels.front().file.string())};
-  return team.open({&spec, 1}).front();
+  MpiTeam team{comm, "open " + (spec.levels.empty() ? spec.name : spec.levels.front().file.string())};
+  return team.open({origins_of(spec)}).front();
 }
 
 Catalog load(MPI_Comm comm, const std::filesystem::path& yaml_file) {
-  detail::MpiTeam team{comm, "load " + yaml_file.string()};
-  std::string text;
-  team.together([&] {
-    if (team.seat().rank == 0) text = detail::read_yaml_text(yaml_file);
-  });
-  text = team.share(text);
-  std::vector<GridSpec> specs;
-  team.together([&] { specs = detail::parse_catalog(text, yaml_file); });
-  std::vector<std::pair<std::string, Grid>> named;
-  for (const Grid& grid : team.open(specs)) named.emplace_back(specs[named.size()].name, grid);
-  return Catalog{std::move(named)};
+  return MpiTeam{comm, "load " + yaml_file.string()}.load(yaml_file);
+}
+
+Grid from_array(MPI_Comm comm, const ArrayLayout& layout, const CellBox& mine, const Numbers& values,
+                const Options& options) {
+  return MpiTeam{comm, "make a grid of " + layout.name}.open({{origin_of(layout, values, &mine, options)}}).front();
+}
+
+Grid from_array(MPI_Comm comm, const ArrayLayout& layout, const Numbers& values, const Options& options) {
+  const std::vector<std::int64_t> zeros(layout.axes.size());
+  const CellBox nothing{zeros, zeros};
+  return MpiTeam{comm, "make a grid of " + layout.name}
+      .open({{origin_of(layout, values, values.bytes.empty() ? &nothing : nullptr, options)}})
+      .front();
 }
 
 Counters counters(MPI_Comm comm, const Grid& grid) {
-  return sum_over_ranks(Communicator::duplicate(comm, "sum the counters"), grid.counters());
+  Counters sum = grid.counters();
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &sum, kCounterTable.size(), MPI_UINT64_T, MPI_SUM,
+                          Communicator::duplicate(comm, "sum the counters").get()),
+            "sum the counters");
+  return sum;
 }
 
-std::string report(MPI_Comm comm, const Grid& grid) {
+Report report(MPI_Comm comm, const Grid& grid) { return report(comm, Catalog{{{"", grid}}}); }
+
+Report report(MPI_Comm comm, const Catalog& catalog) {
   const Communicator job = Communicator::duplicate(comm, "make a report");
-  std::string text;
-  for (const auto& level : grid.state().levels)
-    text += format_report(*level->ledger, sum_over_ranks(job, level->ledger->threads.total()), job.size());
-  return job.broadcast(text, 0);
+  std::vector<const Ledger*> ledgers;
+  for (const std::string& name : catalog.names())
+    for (const auto& level : catalog.grid(name).state().levels) ledgers.push_back(level->ledger.get());
+  require_agreement(job, "the report", fmt::format("{} levels", ledgers.size()));
+  Report report;
+  for (const Ledger* ledger : ledgers)
+    report.levels.push_back(ledger->report(job.allgather(std::vector{ledger->summary()})));
+  return report;
 }
 
-void pin_service_thread(int cpu) { detail::ServiceThread::instance().pin(cpu); }
+void pin_service_thread(int cpu) { ServiceThread::instance().pin(cpu); }
 
 }  // namespace gridcache::mpi

@@ -32,22 +32,16 @@ private:
 
 }  // namespace
 
-bool any_thread_may_call_mpi() {
-  int level = MPI_THREAD_SINGLE;
-  check_mpi(MPI_Query_thread(&level), "tell its thread level");
-  return level == MPI_THREAD_MULTIPLE;
-}
-
 RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partition& partition,
                            std::shared_ptr<const Store> store, std::shared_ptr<const BlockSource> file)
     : partition_{partition},
       cell_bytes_{store->cell_bytes},
       store_{std::move(store)},
-      // An open netCDF-4 file costs a megabyte, so it stays only if some thread may need it.
       file_{any_thread_may_call_mpi() ? nullptr : std::move(file)},
       after_close_{
           make_refusing_source({ErrorKind::mpi, "cells on other nodes cannot be looked up after MPI_Finalize"})} {
-  const auto mine = store_->bytes_of(partition.range_of(comm.rank(), comm.rank() + 1));
+  const PositionRange share = partition.range_of(comm.rank(), comm.rank() + 1);
+  const auto mine = share.first == share.end ? std::span<std::byte>{} : store_->bytes_of(share);
   memory_ = transport == Transport::rma ? offer_window(std::move(comm), mine, cell_bytes_)
                                         : offer_messages(std::move(comm), mine, cell_bytes_);
   if (!memory_)
@@ -60,9 +54,7 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
 
 const BlockSource& RemoteSource::for_this_thread() const {
   if (closed_) return *after_close_;
-  int is_main = 1;
-  if (file_) check_mpi(MPI_Is_thread_main(&is_main), "tell its main thread");
-  return is_main != 0 ? *this : *file_;
+  return !file_ || is_main_thread() ? *this : *file_;
 }
 
 void RemoteSource::fetch(std::span<const WantedBlock> blocks, Counters& counters) const {

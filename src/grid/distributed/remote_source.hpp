@@ -35,7 +35,4 @@ private:
   std::atomic<bool> closed_ = false;
 };
 
-/// Whether MPI runs at `MPI_THREAD_MULTIPLE` on this rank.
-bool any_thread_may_call_mpi();
-
 }  // namespace gridcache::detail

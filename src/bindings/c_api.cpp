@@ -1,0 +1,181 @@
+#include <cstring>
+
+#include <gridcache/netcdf_lock.hpp>
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "bindings/handles.hpp"
+
+using namespace gridcache;
+using namespace gridcache::detail;
+
+namespace {
+
+thread_local std::array<char, 4096> last_error;  // not a string, which could throw
+
+template <class Value>
+int sample(const gridcache_grid* handle, size_t count, const double* points, Value* values, uint8_t* status) {
+  return without_exceptions([&] {
+    const Grid& grid = required(handle)->grid;
+    if (count > 0)
+      grid.sample({required(points), count * grid.dimensions()},
+                  std::span{required(values), count * grid.fields().size()},
+                  {reinterpret_cast<Status*>(status), status == nullptr ? 0 : count});
+  });
+}
+
+}  // namespace
+
+gridcache_grid::gridcache_grid(const Grid& opened, bool is_borrowed) : grid{opened}, borrowed{is_borrowed} {
+  for (std::size_t n = 0; n < grid.levels() && grid.levels() > 1; ++n)
+    levels.push_back(std::make_unique<gridcache_grid>(grid.level(n), true));
+}
+
+gridcache_catalog::gridcache_catalog(Catalog opened, std::function<void()> on_leaving)
+    : catalog{std::move(opened)}, leave{std::move(on_leaving)} {
+  for (const std::string& name : catalog.names())
+    grids[name] = std::make_unique<gridcache_grid>(catalog.grid(name), true);
+}
+
+int detail::record_error() noexcept {
+  static_assert(static_cast<int>(ErrorKind::mpi) + 1 == GRIDCACHE_ERROR_MPI);
+  const auto record = [](ErrorKind kind, const char* message) {
+    std::snprintf(last_error.data(), last_error.size(), "%s", message);
+    return static_cast<int>(kind) + 1;
+  };
+  try {
+    throw;
+  } catch (const Error& error) {
+    return record(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    return record(ErrorKind::memory, "out of memory");
+  } catch (const std::exception& error) {
+    return record(ErrorKind::usage, error.what());
+  }
+}
+
+Options detail::options_from(const char* text) {
+  Options options;
+  for (const std::string& setting : split(text == nullptr ? "" : text, ";\n")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) fail(ErrorKind::option, "'{}' is not NAME=VALUE", setting);
+    options.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return options;
+}
+
+char* detail::text_of(const Report& report, gridcache_format format) {
+  char* text = strdup((format == GRIDCACHE_JSON ? report.json() : report.table()).c_str());
+  if (text == nullptr) throw std::bad_alloc{};
+  return text;
+}
+
+const char* gridcache_last_error() { return last_error.data(); }
+
+int gridcache_open(const char* file, const char* options, gridcache_grid** grid) {
+  return without_exceptions([&] {
+    *required(grid) = nullptr;
+    *grid = new gridcache_grid{Grid::open(required(file), options_from(options)), false};
+  });
+}
+
+int gridcache_close(gridcache_grid* grid) {
+  return without_exceptions([&] {
+    if (grid == nullptr) return;
+    if (grid->borrowed) fail(ErrorKind::usage, "this grid belongs to a catalog or a nested grid; close that");
+    std::unique_ptr<gridcache_grid> { grid } -> grid.close();
+  });
+}
+
+int gridcache_load(const char* yaml_file, gridcache_catalog** catalog) {
+  return without_exceptions([&] {
+    *required(catalog) = nullptr;
+    *catalog = new gridcache_catalog{Catalog::load(required(yaml_file))};
+  });
+}
+
+int gridcache_catalog_grid(const gridcache_catalog* catalog, const char* name, gridcache_grid** grid) {
+  return without_exceptions([&] {
+    *required(grid) = nullptr;
+    (void)required(catalog)->catalog.grid(required(name));  // for its message
+    *grid = catalog->grids.at(name).get();
+  });
+}
+
+int gridcache_catalog_close(gridcache_catalog* catalog) {
+  return without_exceptions([owned = std::unique_ptr<gridcache_catalog>{catalog}] {
+    if (owned) owned->leave ? owned->leave() : owned->catalog.close();
+  });
+}
+
+size_t gridcache_dimensions(const gridcache_grid* grid) { return grid == nullptr ? 0 : grid->grid.dimensions(); }
+size_t gridcache_fields(const gridcache_grid* grid) { return grid == nullptr ? 0 : grid->grid.fields().size(); }
+size_t gridcache_levels(const gridcache_grid* grid) { return grid == nullptr ? 0 : grid->grid.levels(); }
+
+const char* gridcache_field_name(const gridcache_grid* grid, size_t field) {
+  return field < gridcache_fields(grid) ? grid->grid.fields()[field].name.c_str() : nullptr;
+}
+
+int gridcache_get_axis(const gridcache_grid* grid, size_t dimension, gridcache_axis* axis) {
+  return without_exceptions([&] {
+    if (dimension >= required(grid)->grid.dimensions())
+      fail(ErrorKind::usage, "the grid has only {} axes", grid->grid.dimensions());
+    const Axis& found = grid->grid.axes()[dimension];
+    *required(axis) = {found.name.c_str(), found.units.c_str(), found.size, found.lower, found.upper, found.step};
+  });
+}
+
+int gridcache_level(const gridcache_grid* grid, size_t index, gridcache_grid** level) {
+  return without_exceptions([&] {
+    (void)required(grid)->grid.level(index);  // for its message
+    *required(level) = grid->levels.empty() ? const_cast<gridcache_grid*>(grid) : grid->levels[index].get();
+  });
+}
+
+int gridcache_at(const gridcache_grid* grid, const double* point, double* values) {
+  return without_exceptions([&] {
+    const PointPath& path = required(grid)->grid.path();
+    path.double_fields(path, required(point), required(values));
+  });
+}
+
+int gridcache_sample(const gridcache_grid* grid, size_t count, const double* points, double* values, uint8_t* status) {
+  return sample(grid, count, points, values, status);
+}
+int gridcache_sample_float(const gridcache_grid* grid, size_t count, const double* points, float* values,
+                           uint8_t* status) {
+  return sample(grid, count, points, values, status);
+}
+
+int gridcache_read(const gridcache_grid* grid, const int64_t* first, const int64_t* count, double* values) {
+  return without_exceptions([&] {
+    const std::size_t dimensions = required(grid)->grid.dimensions();
+    const CellBox box{{required(first), first + dimensions}, {required(count), count + dimensions}};
+    grid->grid.read(box, std::span{required(values), box.cells() * gridcache_fields(grid)});
+  });
+}
+
+int gridcache_prefetch(const gridcache_grid* grid, const double* lower, const double* upper, int* all_fit) {
+  return without_exceptions([&] {
+    const std::size_t dimensions = required(grid)->grid.dimensions();
+    const bool fit =
+        grid->grid.prefetch({{required(lower), lower + dimensions}, {required(upper), upper + dimensions}});
+    if (all_fit != nullptr) *all_fit = fit ? 1 : 0;
+  });
+}
+
+int gridcache_counter(const gridcache_grid* grid, const char* name, uint64_t* count) {
+  return without_exceptions([&] {
+    std::map<std::string, std::uint64_t> sums;
+    for (const LevelReport& level : required(grid)->grid.report().levels)
+      for (const CounterSpread& spread : level.spreads) sums[spread.name] += spread.sum;
+    if (!sums.contains(required(name))) fail(ErrorKind::usage, "there is no counter '{}'; a report lists them", name);
+    *required(count) = sums[name];
+  });
+}
+
+int gridcache_report(const gridcache_grid* grid, gridcache_format format, char** text) {
+  return without_exceptions([&] { *required(text) = text_of(required(grid)->grid.report(), format); });
+}
+
+void gridcache_lock_netcdf() { netcdf_mutex().lock(); }
+void gridcache_unlock_netcdf() { netcdf_mutex().unlock(); }

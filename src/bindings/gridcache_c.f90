@@ -1,0 +1,169 @@
+! The C functions of gridcache.h, as the gridcache module calls them.
+module gridcache_c
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  type, bind(c) :: c_axis
+    type(c_ptr) :: name, units
+    integer(c_int64_t) :: size
+    real(c_double) :: lower, upper, step
+  end type
+
+  interface
+    type(c_ptr) function c_last_error() bind(c, name="gridcache_last_error")
+      import
+    end function
+    integer(c_int) function c_open(file, options, grid) bind(c, name="gridcache_open")
+      import
+      character(kind=c_char), intent(in) :: file(*), options(*)
+      type(c_ptr), intent(out) :: grid
+    end function
+    integer(c_int) function c_close(grid) bind(c, name="gridcache_close")
+      import
+      type(c_ptr), value :: grid
+    end function
+    integer(c_int) function c_load(file, catalog) bind(c, name="gridcache_load")
+      import
+      character(kind=c_char), intent(in) :: file(*)
+      type(c_ptr), intent(out) :: catalog
+    end function
+    integer(c_int) function c_catalog_grid(catalog, name, grid) bind(c, name="gridcache_catalog_grid")
+      import
+      type(c_ptr), value :: catalog
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), intent(out) :: grid
+    end function
+    integer(c_int) function c_catalog_close(catalog) bind(c, name="gridcache_catalog_close")
+      import
+      type(c_ptr), value :: catalog
+    end function
+    integer(c_size_t) function c_dimensions(grid) bind(c, name="gridcache_dimensions")
+      import
+      type(c_ptr), value :: grid
+    end function
+    integer(c_size_t) function c_fields(grid) bind(c, name="gridcache_fields")
+      import
+      type(c_ptr), value :: grid
+    end function
+    integer(c_size_t) function c_levels(grid) bind(c, name="gridcache_levels")
+      import
+      type(c_ptr), value :: grid
+    end function
+    type(c_ptr) function c_field_name(grid, field) bind(c, name="gridcache_field_name")
+      import
+      type(c_ptr), value :: grid
+      integer(c_size_t), value :: field
+    end function
+    integer(c_int) function c_get_axis(grid, dimension, axis) bind(c, name="gridcache_get_axis")
+      import
+      type(c_ptr), value :: grid
+      integer(c_size_t), value :: dimension
+      type(c_axis), intent(out) :: axis
+    end function
+    integer(c_int) function c_level(grid, index, level) bind(c, name="gridcache_level")
+      import
+      type(c_ptr), value :: grid
+      integer(c_size_t), value :: index
+      type(c_ptr), intent(out) :: level
+    end function
+    integer(c_int) function c_prefetch(grid, lower, upper, all_fit) bind(c, name="gridcache_prefetch")
+      import
+      type(c_ptr), value :: grid
+      real(c_double), intent(in) :: lower(*), upper(*)
+      integer(c_int), intent(out) :: all_fit
+    end function
+    integer(c_int) function c_counter(grid, name, count) bind(c, name="gridcache_counter")
+      import
+      type(c_ptr), value :: grid
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), intent(out) :: count
+    end function
+    integer(c_int) function c_report(grid, format, text) bind(c, name="gridcache_report")
+      import
+      type(c_ptr), value :: grid
+      integer(c_int), value :: format
+      type(c_ptr), intent(out) :: text
+    end function
+    integer(c_int) function c_fortran_open(comm, file, options, grid) bind(c, name="gridcache_fortran_open")
+      import
+      integer(c_int), value :: comm
+      character(kind=c_char), intent(in) :: file(*), options(*)
+      type(c_ptr), intent(out) :: grid
+    end function
+    integer(c_int) function c_fortran_load(comm, file, catalog) bind(c, name="gridcache_fortran_load")
+      import
+      integer(c_int), value :: comm
+      character(kind=c_char), intent(in) :: file(*)
+      type(c_ptr), intent(out) :: catalog
+    end function
+    integer(c_int) function c_fortran_report(comm, grid, format, text) bind(c, name="gridcache_fortran_report")
+      import
+      integer(c_int), value :: comm
+      type(c_ptr), value :: grid
+      integer(c_int), value :: format
+      type(c_ptr), intent(out) :: text
+    end function
+    integer(c_int) function c_fortran_serve(world, file) bind(c, name="gridcache_fortran_serve")
+      import
+      integer(c_int), value :: world
+      character(kind=c_char), intent(in) :: file(*)
+    end function
+    integer(c_int) function c_fortran_connect(world, own, catalog) bind(c, name="gridcache_fortran_connect")
+      import
+      integer(c_int), value :: world
+      integer(c_int), intent(out) :: own
+      type(c_ptr), intent(out) :: catalog
+    end function
+    integer(c_int) function c_fortran_at(grid, count, point, value) bind(c, name="gridcache_fortran_at")
+      import
+      type(c_ptr), value :: grid
+      integer(c_size_t), value :: count
+      real(c_double), intent(in) :: point(*)
+      real(c_double), intent(out) :: value
+    end function
+    integer(c_int) function c_fortran_sample(grid, coordinate_count, points, value_count, values, doubles, &
+                                             status_count, status) bind(c, name="gridcache_fortran_sample")
+      import
+      type(c_ptr), value :: grid, points, values, status
+      integer(c_size_t), value :: coordinate_count, value_count, status_count
+      integer(c_int), value :: doubles
+    end function
+    integer(c_int) function c_fortran_wrong_count(what, given, needed) bind(c, name="gridcache_fortran_wrong_count")
+      import
+      character(kind=c_char), intent(in) :: what(*)
+      integer(c_size_t), value :: given, needed
+    end function
+    integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
+      import
+      type(c_ptr), value :: text
+    end function
+    subroutine c_free(memory) bind(c, name="free")
+      import
+      type(c_ptr), value :: memory
+    end subroutine
+    subroutine gridcache_lock_netcdf() bind(c)
+    end subroutine
+    subroutine gridcache_unlock_netcdf() bind(c)
+    end subroutine
+  end interface
+
+contains
+
+  function to_c(text)
+    character(len=*), optional, intent(in) :: text
+    character(kind=c_char, len=:), allocatable :: to_c
+    to_c = c_null_char
+    if (present(text)) to_c = trim(text) // c_null_char
+  end function
+
+  function from_c(text)
+    type(c_ptr), intent(in) :: text
+    character(len=:), allocatable :: from_c
+    character(kind=c_char), pointer :: letters(:)
+    from_c = ""
+    if (.not. c_associated(text)) return
+    call c_f_pointer(text, letters, [c_strlen(text)])
+    from_c = transfer(letters, repeat(" ", size(letters)))
+  end function
+
+end module

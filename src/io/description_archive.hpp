@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/cell_reader.hpp"
+
+namespace gridcache::detail {
+
+/// For sending to another rank of the same job; not a format to store.
+std::string pack_description(const GridDescription& description);
+GridDescription unpack_description(std::string_view bytes);
+
+}  // namespace gridcache::detail

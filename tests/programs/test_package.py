@@ -1,0 +1,60 @@
+"""The installation and the Debian package, used from outside the checkout."""
+import re
+import shutil
+import unittest
+
+from common import BUILD, SOURCE, ProgramTest
+
+
+class Package(ProgramTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.execute("cpack", "-G", "DEB", "--config", BUILD / "CPackConfig.cmake", "-B", cls.folder)
+        cls.deb = next(cls.folder.glob("gridcache_0.1.0_*.deb"))
+        cls.execute("dpkg", "-x", cls.deb, "unpacked")
+        cls.prefix = cls.folder / "unpacked/usr"
+        cls.lib = next(cls.prefix.rglob("libgridcache.so")).parent
+        cls.execute(BUILD / "bin/make_ocean", "ocean.nc")
+        shutil.copy(SOURCE / "config/example.yaml", cls.folder)
+
+    def flags(self, package):
+        return self.execute("pkg-config", "--cflags", "--libs", package, env={"PKG_CONFIG_PATH": f"{self.lib}/pkgconfig"}).stdout.split()
+
+    def test_the_command_and_its_dependencies(self):
+        self.assertIn("2300", self.execute(self.prefix / "bin/gridcache", "query", "example.yaml", "--at=-155,20", ranks=2).stdout)
+        self.assertIn("libnetcdf", self.execute("dpkg", "-f", self.deb, "Depends").stdout)
+
+    def test_find_package(self):
+        self.execute("cmake", "-S", SOURCE / "tests/package", "-B", "user", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.execute("cmake", "--build", "user")
+        self.assertIn("rank 1:", self.execute("user/stations", ranks=2).stdout)
+
+    def test_pkg_config(self):
+        self.execute("mpicxx", "-std=c++20", SOURCE / "examples/stations.cpp", *self.flags("gridcache"), "-o", "stations")
+        self.assertIn("rank 1:", self.execute("./stations", ranks=2).stdout)
+        self.execute("mpifort", SOURCE / "tests/bindings/fortran_interface.f90", *self.flags("gridcache_fortran"), "-o", "fortran")
+        self.assertIn("all right", self.execute("./fortran", ranks=2).stdout)
+
+    def test_the_readme_opens_with_a_program_that_runs_without_mpi(self):
+        (self.folder / "first.cpp").write_text(re.search(r"```cpp\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)[1])
+        self.execute("g++", "-std=c++20", "first.cpp", *self.flags("gridcache_core"), "-o", "first")
+        self.assertIn("2300", self.execute("./first").stdout)
+        self.assertNotIn("libmpi", self.execute("ldd", "first").stdout)
+
+    def test_only_the_public_api_is_exported(self):
+        for library in ("gridcache", "gridcache_core", "asagi", "asagi_nompi"):
+            self.assertIn(f"lib{library}.so.0.1]", self.execute("readelf", "-d", self.lib / f"lib{library}.so").stdout)
+            lines = self.execute("nm", "-DC", "--defined-only", self.lib / f"lib{library}.so").stdout.splitlines()
+            names = [line[19:] for line in lines if "GRIDCACHE_PRIVATE" not in line or library != "gridcache_core"]
+            public = r"(\w+ (\w+ )?for |[\w:<>]+ )?(GRIDCACHE$|gridcache::(?!detail::(?!throw_wrong))|gridcache_|asagi)"
+            self.assertEqual([name for name in names if not re.match(public, name)], [])
+
+    def test_a_missing_dependency_is_named_once(self):
+        done = self.execute("cmake", "-S", SOURCE, "-B", "lacking", "-DGRIDCACHE_hwloc_LIBRARY=OFF", status=1)
+        self.assertEqual(done.stderr.count("CMake Error"), 1)
+        self.assertIn("hwloc (Debian: libhwloc-dev)", done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
