@@ -13,6 +13,9 @@ void append_text(std::string& output, std::string_view text);
 /// The shortest digits that read back as the same double, or as the same float if `as_float` and it is one.
 void append_number(std::string& output, double number, bool as_float = false);
 
+/// The same for a number that was read from `spelling`, which is mostly those digits already.
+void append_number(std::string& output, double number, std::string_view spelling);
+
 /// Whether the field's values, at its nodes, are floats.
 inline bool holds_floats(const Field& field) {
   return field.type == NumberType::float32 && field.scale_factor == 1 && field.add_offset == 0;

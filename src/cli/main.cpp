@@ -217,7 +217,11 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace gridcache::cli
 
-int main(int argc, char** argv) try { return gridcache::cli::run(argc, argv); } catch (const std::exception& error) {
+int main(int argc, char** argv) try {
+  const int status = gridcache::cli::run(argc, argv);
+  if (status != 0) std::_Exit(status);  // HDF5's exit handler crashes on a file that it could not finish writing
+  return 0;
+} catch (const std::exception& error) {
   std::fprintf(stderr, "gridcache: %s\n", error.what());
   return gridcache::cli::kFailed;
 }

@@ -259,10 +259,9 @@ void parse_rows(std::string_view text, std::size_t first_line, const PointFormat
   for (Record record; cursor.next(record);) {
     bool sound = !record.quote_is_open && (record.fields.size() <= width || used_width(record) <= width);
     for (const std::size_t column : format.axis_columns) {
-      const auto number =
-          column < record.fields.size() ? to_number(record.fields[column], format.dialect.decimal_comma) : std::nullopt;
-      sound &= number.has_value();
-      rows.coordinates.push_back(number.value_or(0));
+      double& coordinate = rows.coordinates.emplace_back();
+      sound &=
+          column < record.fields.size() && read_number(record.fields[column], format.dialect.decimal_comma, coordinate);
     }
     // A row such as "#12,3.5,7" is a point whose name starts like a comment; "# 12,3.5,7" is not.
     if (record.is_comment)
@@ -273,9 +272,8 @@ void parse_rows(std::string_view text, std::size_t first_line, const PointFormat
       refuse_row(record, format);
     }
     rows.lines.push_back(record.line);
-    if (width == dimensions) continue;
-    record.fields.resize(width);
-    rows.fields.insert(rows.fields.end(), record.fields.begin(), record.fields.end());
+    for (std::size_t column = 0; column < width; ++column)
+      rows.fields.push_back(column < record.fields.size() ? record.fields[column] : "");
   }
 }
 

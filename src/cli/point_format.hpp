@@ -30,7 +30,7 @@ PointFormat detect_format(std::string_view start, const std::string& source, con
 struct PointRows {
   std::vector<double> coordinates;
   std::vector<std::size_t> lines;
-  std::vector<std::string_view> fields;  ///< every column of every row, unless all columns are coordinates
+  std::vector<std::string_view> fields;  ///< every column of every row
 };
 
 /// Parses whole records. An error names the file, line and cause.

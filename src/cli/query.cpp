@@ -69,7 +69,8 @@ private:
     const std::size_t width = axis_of_column_.size();
     for (std::size_t column = 0; column < width; ++column) {
       if (const int d = axis_of_column_[column]; d >= 0)
-        append_number(output_, rows_.coordinates[row * grid_.dimensions() + static_cast<std::size_t>(d)]);
+        append_number(output_, rows_.coordinates[row * grid_.dimensions() + static_cast<std::size_t>(d)],
+                      rows_.fields[row * width + column]);
       else
         pass_through(rows_.fields[row * width + column]);
       output_ += ',';

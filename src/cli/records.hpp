@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -50,5 +51,16 @@ private:
 std::size_t comment_marker(std::string_view line);
 std::string unquote(std::string_view field);
 std::optional<double> to_number(std::string_view field, bool decimal_comma);
+
+/// The same for the loop over all rows, where the usual spelling is worth one call less. False if it is no number.
+inline bool read_number(std::string_view field, bool decimal_comma, double& number) {
+  if (!decimal_comma) {
+    const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), number);
+    if (error == std::errc{} && end == field.data() + field.size()) return true;
+  }
+  const auto unusual = to_number(field, decimal_comma);
+  number = unusual.value_or(0);
+  return unusual.has_value();
+}
 
 }  // namespace gridcache::cli

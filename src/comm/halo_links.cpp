@@ -12,6 +12,14 @@ namespace {
 
 constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 127) / 128 * 128; }
 
+/// Takes a buffer's first cache lines from the core that last read them, all at once instead of store by store.
+void claim([[maybe_unused]] const std::byte* buffer, [[maybe_unused]] std::size_t bytes) {
+#ifdef __x86_64__
+  for (std::size_t byte = 0; byte < std::min<std::size_t>(bytes, 1 << 18); byte += 64)
+    asm volatile("prefetchw %0" : : "m"(buffer[byte]));
+#endif
+}
+
 /// The sender packs straight into shared memory, and the receiver unpacks from there.
 class MemoryLinks final : public HaloLinks {
   struct Channel {
@@ -48,6 +56,7 @@ public:
       Channel& channel = at(outgoing_.at(loads[n].rank), slot);
       const std::uint64_t posted = channel.posted.load(std::memory_order_relaxed);
       wait([&] { return channel.taken.load(std::memory_order_acquire) == posted; });
+      claim(channel.buffer(), loads[n].outgoing_bytes);
       pack(n, channel.buffer());
       channel.posted.store(posted + 1, std::memory_order_release);
     }
@@ -59,6 +68,9 @@ public:
       Channel& channel = at(incoming_.at(loads[n].rank), slot);
       const std::uint64_t taken = channel.taken.load(std::memory_order_relaxed);
       wait([&] { return channel.posted.load(std::memory_order_acquire) != taken; });
+      // Its lines are in another core's cache, and short runs would fetch them one by one.
+      for (std::size_t byte = 0; byte < std::min<std::size_t>(loads[n].incoming_bytes, 1 << 18); byte += 64)
+        __builtin_prefetch(channel.buffer() + byte);
       unpack(n, channel.buffer());
       channel.taken.store(taken + 1, std::memory_order_release);
     }

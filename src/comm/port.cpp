@@ -45,15 +45,17 @@ std::vector<std::shared_ptr<Port>> Port::create(MPI_Comm comm, int threads) {
   const Communicator node = job.node();
   fabric->any_thread_may_call = any_thread_may_call_mpi();
   fabric->most_threads = static_cast<int>(job.reduce(threads, MPI_MAX));
+  const int* highest_tag = nullptr;
+  int found = 0;
+  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &highest_tag, &found), "tell its highest tag");
+  const bool enough_tags = 2.0 * fabric->most_threads * fabric->most_threads <= *highest_tag;
+  const bool may_call = threads == 1 || fabric->any_thread_may_call;
+  fabric->mpi_serves_all = job.all(enough_tags && may_call);
   job.together([&] {
     require_threads(threads);
     if (node.size() == job.size()) return;
-    if (threads > 1 && !fabric->any_thread_may_call)
-      fail(ErrorKind::mpi, "between nodes, several endpoints in a process need MPI_THREAD_MULTIPLE");
-    const int* highest_tag = nullptr;
-    int found = 0;
-    check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &highest_tag, &found), "tell its highest tag");
-    if (2.0 * fabric->most_threads * fabric->most_threads > *highest_tag)
+    if (!may_call) fail(ErrorKind::mpi, "between nodes, several endpoints in a process need MPI_THREAD_MULTIPLE");
+    if (!enough_tags)
       fail(ErrorKind::mpi, "this MPI has too few tags for {} endpoints in a process", fabric->most_threads);
   });
 
@@ -97,6 +99,14 @@ Port::Route Port::route_to(int endpoint) const {
           thread};
 }
 
+bool Port::goes_by_mpi(const Route& route, int context, std::size_t bytes) const {
+  // Between processes of a node MPI copies a long message once, where a mailbox copies it twice. Only in collective
+  // calls do both ends know the length.
+  constexpr std::size_t kLong = 16 << 10;
+  return route.mailbox == nullptr ||
+         (context == 0 && bytes >= kLong && route.process != own_.process && fabric_->mpi_serves_all);
+}
+
 int Port::mpi_tag(int from_thread, int to_thread, bool collective) const {
   return 2 * (from_thread * fabric_->most_threads + to_thread) + (collective ? 0 : 1);
 }
@@ -115,7 +125,7 @@ void Port::wait_for(std::span<MPI_Request> requests, MPI_Status* statuses) {
 void Port::start_send(std::span<const std::byte> message, int to, int context, int tag) {
   const Route route = route_to(to);
   const Envelope envelope{context, id_, tag};
-  if (route.mailbox != nullptr) return post(message, route, envelope);
+  if (!goes_by_mpi(route, context, message.size())) return post(message, route, envelope);
   const auto send = [&](const void* bytes, int count) {
     check_mpi(MPI_Isend(bytes, count, MPI_BYTE, route.process, mpi_tag(own_.thread, route.thread, context == 0),
                         fabric_->comm.get(), &sends_.emplace_back()),
@@ -225,12 +235,15 @@ std::size_t Port::receive_announced(std::span<std::byte> buffer, const Route& ro
 std::size_t Port::receive(std::span<std::byte> buffer, const Envelope& wanted, bool up_to) {
   const Route route = route_to(wanted.source);
   std::size_t bytes = 0;
-  if (const auto early = std::ranges::find(early_, wanted, &Incoming::envelope); early != early_.end()) {
+  const bool by_mpi = goes_by_mpi(route, wanted.context, buffer.size());
+  const auto early =
+      by_mpi && wanted.context == 0 ? early_.end() : std::ranges::find(early_, wanted, &Incoming::envelope);
+  if (early != early_.end()) {
     wait_until([&] { return drain(&*early), early->complete(); });
     bytes = early->bytes;
     if (bytes <= buffer.size()) std::ranges::copy(early->storage, buffer.begin());
     early_.erase(early);
-  } else if (route.mailbox != nullptr) {
+  } else if (!by_mpi) {
     Incoming awaited{.envelope = wanted, .destination = buffer};
     wait_until([&] { return drain(&awaited), awaited.complete(); });
     bytes = awaited.bytes;

@@ -21,6 +21,7 @@ struct Fabric {
 
   Communicator comm;  ///< empty without MPI
   bool any_thread_may_call = false;
+  bool mpi_serves_all = false;  ///< whether every endpoint could use MPI
   int most_threads = 1;
   std::vector<Process> processes;
   int endpoints = 0;
@@ -43,7 +44,7 @@ public:
   [[nodiscard]] int id() const noexcept { return id_; }
   [[nodiscard]] const Fabric& fabric() const noexcept { return *fabric_; }
 
-  /// To another node it only starts the message, whose bytes must stay until `finish_sends`.
+  /// It may only start the message, whose bytes must stay until `finish_sends`.
   void start_send(std::span<const std::byte> message, int to, int context = 0, int tag = 0);
   void finish_sends();
   /// Returns the message's bytes. Throws unless they fill the buffer, or with `up_to` fit into it.
@@ -71,6 +72,7 @@ private:
   };
 
   [[nodiscard]] Route route_to(int endpoint) const;
+  [[nodiscard]] bool goes_by_mpi(const Route& route, int context, std::size_t bytes) const;
   [[nodiscard]] int mpi_tag(int from_thread, int to_thread, bool collective) const;
   void post(std::span<const std::byte> message, const Route& route, const Envelope& envelope);
   /// Takes what has come to the mailbox, until `awaited` is complete.

@@ -25,6 +25,9 @@ HWY_INLINE std::uint64_t shift_bits(int exponent) {
   return static_cast<std::uint64_t>(exponent + 1075) << 52 | std::uint64_t{1} << 51;
 }
 
+/// Each of a block's two passes asks for half of a later block, which keeps the memory evenly busy.
+HWY_INLINE void prefetch(const double* half, std::size_t i) { __builtin_prefetch(half + i / 2 + 2 * kSumBlock, 0, 2); }
+
 template <std::size_t Levels>
 HWY_NOINLINE void cut(const double* HWY_RESTRICT values, std::size_t count, SumLevels& levels) {
   hn::Vec<decltype(kU)> sums[Levels];
@@ -34,7 +37,7 @@ HWY_NOINLINE void cut(const double* HWY_RESTRICT values, std::size_t count, SumL
     shifts[n] = hn::BitCast(kD, hn::Set(kU, shift_bits(levels[n].exponent)));
   }
   for (std::size_t i = 0; i < count; i += hn::Lanes(kD)) {
-    __builtin_prefetch(values + i + 2 * kSumBlock, 0, 2);
+    prefetch(values + kSumBlock / 2, i);
     auto rest = hn::LoadU(kD, values + i);
 #pragma GCC unroll 8
     for (std::size_t n = 0; n < Levels; ++n) {
@@ -53,6 +56,7 @@ int sum_in_levels(const double* values, std::size_t count, int digits, SumLevels
   // The bits order the magnitudes, NaN included; less one, a zero's are the largest, and so no minimum.
   auto largest = hn::Zero(kU), smallest = hn::Set(kU, ~std::uint64_t{0});
   for (std::size_t i = 0; i < count; i += hn::Lanes(kD)) {
+    prefetch(values, i);
     const auto magnitude = hn::BitCast(kU, hn::Abs(hn::LoadU(kD, values + i)));
     largest = hn::BitCast(kU, hn::Max(hn::BitCast(kParts, largest), hn::BitCast(kParts, magnitude)));
     smallest = hn::BitCast(

@@ -1,6 +1,6 @@
 // Grid files in all their forms, and the options that spare people a converted copy.
-#include "support/files.hpp"
 #include <gridcache/catalog.hpp>
+#include "support/files.hpp"
 
 namespace gridcache::test {
 namespace {
@@ -16,41 +16,56 @@ std::vector<double> cell(const Grid& grid, const std::vector<double>& point) {
 TEST(Forms, EveryFormatWithUnlimitedDimensions) {
   for (const char* kind : {"classic", "64-bit-offset", "cdf5", "nc4"})
     for (const Storage storage : {Storage::replicated, Storage::on_demand, Storage::direct}) {
-      const auto file = cdl("dimensions: t = UNLIMITED; x = 3; variables: double t(t); short z(t, x); data: t = 5, 7; z = 1, 2, 3, 4, 5, 6;", kind);
+      const auto file =
+          cdl("dimensions: t = UNLIMITED; x = 3; variables: double t(t); short z(t, x); data: t = 5, 7; z = 1, 2, 3, "
+              "4, 5, 6;",
+              kind);
       EXPECT_EQ(Grid::open(file, {.storage = storage}).at({1, 7}), 5) << kind;
     }
 }
 
 TEST(Forms, EitherByteOrder) {
   for (const std::string order : {"big", "little"})
-    EXPECT_EQ(Grid::open(cdl("dimensions: x = 2; variables: float x(x); x:_Endianness = \"" + order + "\"; int z(x); z:_Endianness = \"" + order + "\"; data: x = 1, 3; z = 7, 258;")).at({3}), 258);
+    EXPECT_EQ(Grid::open(cdl("dimensions: x = 2; variables: float x(x); x:_Endianness = \"" + order +
+                             "\"; int z(x); z:_Endianness = \"" + order + "\"; data: x = 1, 3; z = 7, 258;"))
+                  .at({3}),
+              258);
 }
 
 TEST(Forms, GroupsUseTheAxesOfTheirParents) {
-  const auto file = cdl("dimensions: x = 2; variables: double x(x); data: x = 10, 20;"
-                        "group: a { variables: int v(x); int only(x); data: v = 1, 2; only = 5, 6; } group: b { variables: int v(x); data: v = 3, 4; }");
+  const auto file =
+      cdl("dimensions: x = 2; variables: double x(x); data: x = 10, 20;"
+          "group: a { variables: int v(x); int only(x); data: v = 1, 2; only = 5, 6; } group: b { variables: int v(x); "
+          "data: v = 3, 4; }");
   EXPECT_EQ(Grid::open(file, {.variables = {"b/v"}}).at({20}), 4);
   EXPECT_THAT(cell(Grid::open(file, {.variables = {"only", "/a/v"}}), {10}), ElementsAre(5, 1));
   expect_error(ErrorKind::variable, "name 'a/v' or 'b/v' in full", [&] { Grid::open(file, {.variables = {"v"}}); });
 }
 
 TEST(Forms, CompoundsWithMixedPaddedAndArrayMembers) {
-  const auto file = cdl("types: compound inner { short p; }; compound cell { byte flag; double rho; float c(2); inner nested; };"
-                        "dimensions: x = 2; variables: cell data(x); data: data = {1, 2, {3, 4}, {5}}, {6, 7, {8, 9}, {10}};");
+  const auto file =
+      cdl("types: compound inner { short p; }; compound cell { byte flag; double rho; inner nested; float c(3); };"
+          "dimensions: x = 2; variables: cell data(x); data: data = {1, 2, {3}, {4, 5, 0}}, {6, 7, {8}, {9, 10, 11}};");
   const Grid grid = Grid::open(file);
-  EXPECT_THAT(cell(grid, {1}), ElementsAre(6, 7, 8, 9, 10));
-  EXPECT_EQ(grid.fields()[3].name + grid.fields()[4].name, "c[1]nested.p");
-  EXPECT_THAT(cell(Grid::open(file, {.variables = {"c", "data.rho"}}), {0}), ElementsAre(3, 4, 2));
+  EXPECT_THAT(cell(grid, {1}), ElementsAre(6, 7, 8, 9, 10, 11));
+  EXPECT_EQ(grid.fields()[3].name + grid.fields()[4].name, "c[0]c[1]");
+  EXPECT_THAT(cell(Grid::open(file, {.variables = {"c", "data.rho"}}), {0}), ElementsAre(4, 5, 0, 2));
 }
 
 TEST(Forms, ACurvilinearGridIsRefusedButAProjectedOneIsRead) {
   const std::string fields = "float XLONG(j, i); float phi(j, i); float h(j, i); h:coordinates = \"XLONG phi\";";
-  expect_error(ErrorKind::file, "curvilinear", [&] { Grid::open(cdl("dimensions: j = 2; i = 2; variables: " + fields)); });
-  EXPECT_EQ(Grid::open(cdl("dimensions: j = 2; i = 2; variables: int i(i); int j(j);" + fields + "data: i = 0, 5; j = 0, 5; h = 1, 2, 3, 4;")).at({5, 0}), 2);
+  expect_error(ErrorKind::file, "curvilinear",
+               [&] { Grid::open(cdl("dimensions: j = 2; i = 2; variables: " + fields)); });
+  EXPECT_EQ(Grid::open(cdl("dimensions: j = 2; i = 2; variables: int i(i); int j(j);" + fields +
+                           "data: i = 0, 5; j = 0, 5; h = 1, 2, 3, 4;"))
+                .at({5, 0}),
+            2);
 }
 
 std::filesystem::path section() {
-  return cdl("dimensions: depth = 3; x = 2; variables: double depth(depth); double x(x); float v(depth, x); data: depth = 0, 1, 1.1; x = 0, 10; v = 1, 2, 3, 4, 5, 6;");
+  return cdl(
+      "dimensions: depth = 3; x = 2; variables: double depth(depth); double x(x); float v(depth, x); data: depth = 0, "
+      "1, 1.1; x = 0, 10; v = 1, 2, 3, 4, 5, 6;");
 }
 
 TEST(AxesOption, ReordersAndRescales) {
@@ -69,7 +84,9 @@ TEST(AxesOption, ReordersAndRescales) {
 
 TEST(RegionOption, HoldsOnlyItsCells) {
   const auto file = ramp(200, 100, 16);
-  const Grid grid = Grid::open(file, {.interpolation = Interpolation::linear, .registration = Registration::cell, .region = Box{{20.5, 30}, {23.5, 30}}});
+  const Grid grid = Grid::open(file, {.interpolation = Interpolation::linear,
+                                      .registration = Registration::cell,
+                                      .region = Box{{20.5, 30}, {23.5, 30}}});
   EXPECT_EQ(grid.placement().store_bytes, sizeof(float) * 5 * 2);
   EXPECT_EQ(grid.at({20.5, 30}), ramp_value(20.5, 30));
   expect_error(ErrorKind::outside, "not in [20, 24]", [&] { return grid.at({19.9, 30}); });
@@ -77,7 +94,9 @@ TEST(RegionOption, HoldsOnlyItsCells) {
 }
 
 TEST(RegionOption, CrossesTheSeam) {
-  const auto file = cdl("dimensions: lon = 8; variables: double lon(lon); lon:units = \"degrees_east\"; float v(lon); data: lon = 0, 45, 90, 135, 180, 225, 270, 315; v = 0, 1, 2, 3, 4, 5, 6, 8;");
+  const auto file =
+      cdl("dimensions: lon = 8; variables: double lon(lon); lon:units = \"degrees_east\"; float v(lon); data: lon = 0, "
+          "45, 90, 135, 180, 225, 270, 315; v = 0, 1, 2, 3, 4, 5, 6, 8;");
   const Grid grid = Grid::open(file, {.interpolation = Interpolation::linear, .region = Box{{-50}, {40}}});
   EXPECT_THAT(grid.axes()[0].nodes, ElementsAre(-90, -45, 0, 45));
   EXPECT_EQ(grid.at({337.5}), 4);
@@ -86,13 +105,16 @@ TEST(RegionOption, CrossesTheSeam) {
 
 TEST(Yaml, SpellsAxesAndRegionsInSeveralWays) {
   const std::string head = "grids: {a: {missing: ERROR, file: " + section().string() + ", ";
-  for (const char* options : {"axes: [{name: depth, scale: -1.0D3}, x], region: [[-500, 0]]", "axes: {depth: {scale: -1000, offset: 0}, x: }, region: {lower: [-500], upper: [0]}",
-                              "axes: 'depth:-1000,x', region: '-500:,:'", "axes: [{depth: {scale: -1e3}}, x], region: -500/0/0/10"}) {
+  for (const char* options :
+       {"axes: [{name: depth, scale: -1.0D3}, x], region: [[-500, 0]]",
+        "axes: {depth: {scale: -1000, offset: 0}, x: }, region: {lower: [-500], upper: [0]}",
+        "axes: 'depth:-1000,x', region: '-500:,:'", "axes: [{depth: {scale: -1e3}}, x], region: -500/0/0/10"}) {
     const Grid grid = Catalog::load(write_text(head + options + "}}", ".yaml")).grid("a");
     EXPECT_EQ(grid.at({-900, 10}), 4) << options;
     EXPECT_EQ(grid.axes()[0].size, 2) << options;
   }
-  expect_error(ErrorKind::option, "unknown key 'scal'", [&] { Catalog::read(write_text(head + "axes: [{name: x, scal: 2}]}}", ".yaml")); });
+  expect_error(ErrorKind::option, "unknown key 'scal'",
+               [&] { Catalog::read(write_text(head + "axes: [{name: x, scal: 2}]}}", ".yaml")); });
 }
 
 }  // namespace

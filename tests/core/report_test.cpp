@@ -1,8 +1,8 @@
 #include <thread>
 
+#include <gridcache/grid.hpp>
 #include "base/json.hpp"
 #include "support/files.hpp"
-#include <gridcache/grid.hpp>
 
 namespace gridcache::test {
 namespace {
@@ -10,7 +10,8 @@ namespace {
 using ::testing::HasSubstr;
 
 Grid swept(const std::filesystem::path& file, std::uint64_t cache, int edge) {
-  const Grid grid = Grid::open(file, {.storage = Storage::on_demand, .cache = cache, .threads = 2, .numa = Numa::off, .block = {edge, edge}});
+  const Grid grid = Grid::open(
+      file, {.storage = Storage::on_demand, .cache = cache, .threads = 2, .numa = Numa::off, .block = {edge, edge}});
   for (int sweep = 0; sweep < 4; ++sweep)
     for (int y = 0; y < 1024; y += edge)
       for (int x = 0; x < 1024; x += edge) (void)grid.at({1.0 * x, 1.0 * y});

@@ -28,7 +28,7 @@ class Query(ProgramTest):
                      "Survey 12 2026\nlon lat\n1.5 2\n3 4.25\n", "Stations of 2026\n1.5,2\n3,4.25\n",
                      "0.15D+01 +2.0d0\n3.0D0 425e-2\n", "lon,lat,,\n1.5,2,,\n3,4.25,,\n", "# lon lat\n1.5 2\n3 4.25\n",
                      "lon,lat\ndegrees_east,degrees_north\n1.5,2\n3,4.25\n", "lon,lat\n1.5,2\nlon,lat\n3,4.25\n",
-                     "sep=;\nlon;lat\n1.5;2\n3;4.25\n", "> segment\n1.5 2\n> segment\n3 4.25\n"]:
+                     "1.50,2.\n03,4.2500\n", "sep=;\nlon;lat\n1.5;2\n3;4.25\n", "> segment\n1.5 2\n> segment\n3 4.25\n"]:
             with self.subTest(text):
                 self.assertEqual(self.query(text), PLAIN)
 
@@ -84,7 +84,7 @@ class Query(ProgramTest):
         for ranks in layouts(None, 3, "2,1"):
             done = self.gridcache("query", "map.nc", "many.csv", "--storage", "distributed", "--report", ranks=ranks)
             self.assertTrue(done.stdout == expected, ranks)
-            self.assertRegex(done.stderr, r"accesses +400000\n")
+            self.assertRegex(done.stderr, r"accesses +400000\b")
             self.assertRegex(done.stderr, r"mpi_transfers +[1-9]" if ranks == "2,1" else r"mpi_transfers +0")
 
     def test_an_error_on_one_rank_is_printed_once(self):
