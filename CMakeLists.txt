@@ -6,6 +6,7 @@ option(GRIDCACHE_WITH_MPI "Build the libraries that use MPI; off leaves the core
 option(GRIDCACHE_BUILD_COMMAND "Build the gridcache command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDCACHE_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(GRIDCACHE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(GRIDCACHE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 # The Fortran module is built if there is a compiler; inside another project, if that has enabled Fortran.
 if(PROJECT_IS_TOP_LEVEL)
@@ -34,6 +35,10 @@ set(flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>" $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall>
   $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
 
+if(GRIDCACHE_SANITIZE)
+  add_compile_options(-fsanitize=${GRIDCACHE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${GRIDCACHE_SANITIZE})
+endif()
 # GCC 12 reports overlaps in std::string's operator+ that cannot happen (GCC bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 

@@ -19,6 +19,8 @@ endif()
 
 gridcache_benchmark(lookup_bench)
 target_link_libraries(lookup_bench PRIVATE peer_asagi)
+gridcache_benchmark(sweep_bench)
+target_link_libraries(sweep_bench PRIVATE peer_asagi)
 gridcache_benchmark(memory_bench)
 gridcache_benchmark(cluster_bench)
 

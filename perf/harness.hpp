@@ -28,8 +28,7 @@ inline double seconds_of(const std::function<void()>& work) {
 
 inline double quantile(std::vector<double> figures, double fraction) {
   std::sort(figures.begin(), figures.end());
-  return figures[static_cast<std::size_t>(fraction * static_cast<double>(figures.size() - 1) +
-                                          0.5)];  // NOLINT(bugprone-incorrect-roundings)
+  return figures[static_cast<std::size_t>(std::lround(fraction * static_cast<double>(figures.size() - 1)))];
 }
 
 /// Something that can be measured once; empty if it is not available.

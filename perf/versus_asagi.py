@@ -73,4 +73,4 @@ def main(ours: str, asagi: str, grids: str, *groups: str) -> bool:
 if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
-    sys.exit(main(*map(os.path.abspath, sys.argv[1:4]), *sys.argv[4:]))
+    sys.exit(main(*[os.path.abspath(path) for path in sys.argv[1:4]], *sys.argv[4:]))

@@ -75,6 +75,7 @@ set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two 
 
 set(quick ${CMAKE_CURRENT_BINARY_DIR}/quick-grids --quick)
 gridcache_test(perf.lookup ON 1 RUN $<TARGET_FILE:lookup_bench> ${quick})
+gridcache_test(perf.sweep ON 1 RUN $<TARGET_FILE:sweep_bench> ${quick})
 gridcache_test(perf.memory ON 2 RUN $<TARGET_FILE:memory_bench> ${quick})
 gridcache_test(perf.cluster ON 1,1 RUN $<TARGET_FILE:cluster_bench> ${quick})
 gridcache_test(perf.kernels ON 2 RUN $<TARGET_FILE:kernel_bench> ${quick})
@@ -100,3 +101,7 @@ if(GRIDCACHE_WITH_FORTRAN)
   add_executable(fortran_interface bindings/fortran_interface.f90)
   target_link_libraries(fortran_interface PRIVATE gridcache::fortran)
 endif()
+
+add_executable(faults faults/faults.cpp)
+target_include_directories(faults PRIVATE .)
+target_link_libraries(faults PRIVATE gridcache::gridcache gridcache_uses_netCDF Threads::Threads)

@@ -24,7 +24,7 @@ inline constexpr std::int64_t kFullShadow = -1;
 struct HaloWidth {
   std::int64_t lower = 0;
   std::int64_t upper = 0;
-  auto operator<=>(const HaloWidth&) const = default;
+  auto operator<=>(const HaloWidth&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the comparison
 };
 
 struct HaloDimension {

@@ -84,7 +84,7 @@ Figure::Figure(int width, int area_height, Scale x, Scale y)
 
 void Figure::set_grey(double level) const { cairo_set_source_rgb(pen_.get(), level, level, level); }
 
-void Figure::write(const std::string& text, double x, double y, double along, double across, bool upright) const {
+double Figure::write(const std::string& text, double x, double y, double along, double across, bool upright) {
   // Cairo takes only UTF-8, and old files spell their units in Latin-1.
   const auto valid = detail::Json::parse(detail::to_text(text)).get<std::string>();
   cairo_t* pen = pen_.get();
@@ -98,14 +98,16 @@ void Figure::write(const std::string& text, double x, double y, double along, do
   cairo_show_text(pen, valid.c_str());
   cairo_new_path(pen);
   cairo_restore(pen);
+  return extents.x_advance;
 }
 
-void Figure::draw_ticks(const Scale& scale, bool horizontal, double line, double outwards) const {
+void Figure::draw_ticks(const Scale& scale, bool horizontal, double line, double outwards) {
   cairo_t* pen = pen_.get();
   const double step = tick_step(scale.high - scale.low, horizontal ? 7 : std::clamp(rows_ / unit_ / 45, 3.0, 9.0));
   const double largest = std::max(std::abs(scale.low), std::abs(scale.high)),
                first = std::ceil(scale.low / step - 1e-9);
   const int digits = std::clamp(static_cast<int>(std::log10(largest / step)) + 2, largest < 1e7 ? 7 : 1, 17);
+  double widest = 0;
   for (int n = 0; n < 12 && (first + n) * step <= scale.high + 1e-9 * step; ++n) {
     const double value = (first + n) * step + 0.0, at = horizontal ? left_ + scale.fraction(value) * columns_
                                                                    : top_ + (1 - scale.fraction(value)) * rows_;
@@ -114,14 +116,16 @@ void Figure::draw_ticks(const Scale& scale, bool horizontal, double line, double
     horizontal ? cairo_move_to(pen, at, line) : cairo_move_to(pen, line, at);
     cairo_rel_line_to(pen, horizontal ? 0 : 5 * outwards, horizontal ? 5 * outwards : 0);
     cairo_stroke(pen);
-    horizontal ? write(text, at, line + 10 * outwards, 0.5, 0)
-               : write(text, line + 8 * outwards, at, outwards < 0 ? 1 : 0, 0.5);
+    widest = std::max(widest, horizontal ? write(text, at, line + 10 * outwards, 0.5, 0)
+                                         : write(text, line + 8 * outwards, at, outwards < 0 ? 1 : 0, 0.5));
   }
-  horizontal ? write(scale.label, left_ + columns_ / 2.0, line + 33 * outwards, 0.5, 0)
-             : write(scale.label, line + 92 * outwards, top_ + rows_ / 2.0, 0.5, 0.5, false);
+  if (horizontal)
+    write(scale.label, left_ + columns_ / 2.0, line + 33 * outwards, 0.5, 0);
+  else
+    write(scale.label, line + std::min(widest / unit_ + 26, 98.0) * outwards, top_ + rows_ / 2.0, 0.5, 0.5, false);
 }
 
-void Figure::draw_colour_bar(const Scale& colours) const {
+void Figure::draw_colour_bar(const Scale& colours) {
   const double left = left_ + columns_ + std::floor(18 * unit_);
   const auto width = static_cast<int>(20 * unit_);
   paint(surface_.get(), left, top_, width, rows_, [&](int, int row) { return colour_at((row + 0.5) / rows_); });

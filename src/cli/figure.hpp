@@ -38,9 +38,10 @@ public:
 private:
   void set_grey(double level) const;
   /// `along` and `across` say which point of the text's box is at (x, y): 0 is its left or top, 1 its right or bottom.
-  void write(const std::string& text, double x, double y, double along, double across, bool upright = true) const;
-  void draw_ticks(const Scale& scale, bool horizontal, double line, double outwards) const;
-  void draw_colour_bar(const Scale& colours) const;
+  /// Returns the text's width.
+  double write(const std::string& text, double x, double y, double along, double across, bool upright = true);
+  void draw_ticks(const Scale& scale, bool horizontal, double line, double outwards);
+  void draw_colour_bar(const Scale& colours);
   void draw_missing_key();
 
   double unit_;  ///< pixels for each one of a picture 1000 wide

@@ -35,7 +35,7 @@ std::vector<TextPiece> split_records(const TextPiece& whole, std::size_t count, 
   std::vector<TextPiece> pieces;
   for (TextPiece rest = whole; !rest.text.empty(); --count) {
     const std::size_t end =
-        count == 1 ? std::string_view::npos : record_end(rest.text, (rest.text.size() - 1) / count, dialect);
+        count <= 1 ? std::string_view::npos : record_end(rest.text, (rest.text.size() - 1) / count, dialect);
     pieces.push_back({rest.text.substr(0, end), rest.first_line});
     rest.text.remove_prefix(pieces.back().text.size());
     if (!rest.text.empty()) rest.first_line += count_lines(pieces.back().text, dialect);

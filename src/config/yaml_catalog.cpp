@@ -29,6 +29,11 @@ public:
   explicit CatalogParser(std::filesystem::path file) : file_{std::move(file)} {}
 
   std::vector<GridSpec> parse(const std::string& text) {
+    // Causes that cannot be seen in an editor.
+    if (text.find("\n\t") != std::string::npos) hint_ += " (indent with spaces, not tabs)";
+    if (text.find("\xC2\xA0") != std::string::npos) hint_ += " (the file has no-break spaces; retype them)";
+    if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
+      hint_ += " (its lines end in CR alone)";
     std::vector<YAML::Node> documents = load(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) refuse(documents[1].Mark(), "a second YAML document; put all grids under one 'grids'");
@@ -51,7 +56,7 @@ public:
 
 private:
   [[noreturn]] void refuse(const YAML::Mark& mark, std::string_view cause) const {
-    fail(ErrorKind::option, "{}:{}: {}", file_.string(), std::max(mark.line, 0) + 1, cause);
+    fail(ErrorKind::option, "{}:{}: {}", file_.string(), std::max(mark.line, 0) + 1, std::string{cause} + hint_);
   }
 
   [[noreturn]] void refuse_key(const Entry& entry, const Items& known) const {
@@ -70,8 +75,7 @@ private:
     } catch (const YAML::DeepRecursion& error) {
       refuse(error.mark, "nested too deeply");
     } catch (const YAML::Exception& error) {
-      const bool tabs = text.find("\n\t") != std::string::npos;
-      refuse(error.mark, fmt::format("not valid YAML: {}{}", error.msg, tabs ? " (indent with spaces, not tabs)" : ""));
+      refuse(error.mark, "not valid YAML: " + error.msg);
     }
   }
 
@@ -166,7 +170,8 @@ private:
 
   /// A grid or one of its levels: a file name, or a map. `levels` is null where there can be none.
   LevelSpec level(const YAML::Node& node, const Options& inherited, YAML::Node* levels) {
-    spend(node, sizeof(LevelSpec) + 4 * print_options(inherited, false).size());
+    const std::size_t items = inherited.variables.size() + inherited.axes.size();
+    spend(node, sizeof(LevelSpec) + items * sizeof(AxisChoice) + print_options(inherited, false).size());
     LevelSpec spec{.options = inherited};
     if (node.IsScalar()) return {path(node), inherited};
     for (const Entry& entry : entries(node, "a grid")) {
@@ -196,6 +201,7 @@ private:
   }
 
   std::filesystem::path file_;
+  std::string hint_;
   std::size_t expanded_bytes_ = 0;
 };
 

@@ -102,22 +102,25 @@ private:
 
 class RefusingSource final : public BlockSource {
 public:
-  explicit RefusingSource(Error cause) : cause_{std::move(cause)} {}
+  explicit RefusingSource(const Error& cause) : kind_{cause.kind()}, message_{cause.what()} {}
 
   [[nodiscard]] FetchCosts costs() const override { return {.block = 1}; }
-  void fetch(std::span<const WantedBlock> /*blocks*/, Counters& /*counters*/) const override { throw Error{cause_}; }
+  void fetch(std::span<const WantedBlock> /*blocks*/, Counters& /*counters*/) const override {
+    throw Error{kind_, message_};
+  }
   void fetch(std::span<const WantedCells> /*groups*/, std::byte* /*buffer*/, Counters& /*counters*/) const override {
-    throw Error{cause_};
+    throw Error{kind_, message_};
   }
 
 private:
-  Error cause_;
+  ErrorKind kind_;
+  std::string message_;
 };
 
 }  // namespace
 
-std::shared_ptr<const BlockSource> make_refusing_source(Error cause) {
-  return std::make_shared<RefusingSource>(std::move(cause));
+std::shared_ptr<const BlockSource> make_refusing_source(const Error& cause) {
+  return std::make_shared<RefusingSource>(cause);
 }
 
 std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,

@@ -56,7 +56,7 @@ public:
 std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,
                                                     const BlockLayout& layout);
 /// Throws `cause` at any fetch.
-std::shared_ptr<const BlockSource> make_refusing_source(Error cause);
+std::shared_ptr<const BlockSource> make_refusing_source(const Error& cause);
 /// Copies from the parts of the store on other NUMA domains.
 std::shared_ptr<const BlockSource> make_store_source(std::shared_ptr<const Store> store, const BlockLayout& layout);
 

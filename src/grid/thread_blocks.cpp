@@ -117,7 +117,7 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
   const BlockSource* source = nullptr;
   FetchCosts costs;
   const auto fetch_picked = [&] {
-    if (!picked.empty()) timed(counters_, [&] { source->fetch(picked, buffer, counters_); });
+    if (source != nullptr && !picked.empty()) timed(counters_, [&] { source->fetch(picked, buffer, counters_); });
     picked.clear();
   };
 

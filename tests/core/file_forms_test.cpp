@@ -1,5 +1,7 @@
 // Grid files in all their forms, and the options that spare people a converted copy.
+#include <fmt/core.h>
 #include <gridcache/catalog.hpp>
+
 #include "support/files.hpp"
 
 namespace gridcache::test {
@@ -25,11 +27,13 @@ TEST(Forms, EveryFormatWithUnlimitedDimensions) {
 }
 
 TEST(Forms, EitherByteOrder) {
-  for (const std::string order : {"big", "little"})
-    EXPECT_EQ(Grid::open(cdl("dimensions: x = 2; variables: float x(x); x:_Endianness = \"" + order +
-                             "\"; int z(x); z:_Endianness = \"" + order + "\"; data: x = 1, 3; z = 7, 258;"))
-                  .at({3}),
-              258);
+  for (const char* order : {"big", "little"}) {
+    const auto file =
+        cdl(fmt::format("dimensions: x = 2; variables: float x(x); x:_Endianness = \"{0}\"; int z(x); z:_Endianness = "
+                        "\"{0}\"; data: x = 1, 3; z = 7, 258;",
+                        order));
+    EXPECT_EQ(Grid::open(file).at({3}), 258);
+  }
 }
 
 TEST(Forms, GroupsUseTheAxesOfTheirParents) {

@@ -95,8 +95,7 @@ void check_scatters(const Endpoint& self) {
     for (std::size_t& count : counts) count = random() % 4 == 0 ? 0 : random() % (seed == 4 ? 300'000 : 9000);
     std::vector<std::byte> source(std::accumulate(counts.begin(), counts.end(), std::size_t{0}));
     for (std::byte& byte : source) byte = static_cast<std::byte>(random());
-    const auto start =
-        source.begin() + std::accumulate(counts.begin(), counts.begin() + self.rank(), std::ptrdiff_t{0});
+    const auto start = source.begin() + std::accumulate(counts.begin(), counts.begin() + self.rank(), std::size_t{0});
     const std::vector expected(start, start + counts[self.rank()]);
     const bool is_root = self.rank() == root, in_place = is_root && seed % 2 == 1;
     if (!is_root) source.clear();

@@ -90,6 +90,29 @@ TEST(Property, RandomGridsFromSeveralThreadsOfEveryRank) {
   }
 }
 
+TEST(Counters, ArePredictedExactlyAcrossNodes) {
+  // Twelve blocks of 8 x 8 floats. Rank 0 looks up two points in each; the others, none.
+  Grid grid = mpi::open(MPI_COMM_WORLD, shared_file([] { return ramp(8, 96); }), kDistributed);
+  for (int y = 0; y < 96 && world_rank() == 0; y += 4) EXPECT_EQ(grid.at({1, 1.0 * y}), ramp_value(1, y));
+  const LevelReport report = mpi::report(MPI_COMM_WORLD, grid).levels.at(0);
+  if (world_rank() == 0) {
+    const std::uint64_t far = 12 - grid.placement().store_bytes / 256;
+    Counters expected{.accesses = 24, .misses = far, .distinct_blocks = far};
+    const bool by_file = grid.placement().transport == Transport::file;
+    (by_file ? expected.file_loads : expected.mpi_transfers) = far;
+    (by_file ? expected.file_bytes : expected.mpi_bytes) = far * 256;
+    for (const auto member :
+         {&Counters::nanoseconds_opening, &Counters::nanoseconds_waited, &Counters::unbound_threads})
+      expected.*member = report.total.*member;
+    EXPECT_EQ(report.total, expected);
+    EXPECT_EQ(far > 0, !on_one_node());
+  }
+  const CounterSpread& accesses = *std::ranges::find(report.spreads, "accesses", &CounterSpread::name);
+  EXPECT_EQ(std::tuple(accesses.sum, accesses.min, accesses.max, accesses.worst_rank),
+            std::tuple(24, world_size() > 1 ? 0 : 24, 24, 0));
+  grid.close();
+}
+
 TEST(Transfers, AreCutAtTheLimit) {
   const auto file = shared_file([] { return ramp(40, 40); });
   const std::size_t limit = std::exchange(detail::largest_transfer_bytes, 22);

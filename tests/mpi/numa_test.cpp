@@ -47,6 +47,8 @@ TEST_F(TwoDomains, PagesLieOnTheirOwnersDomains) {
     }
     EXPECT_NE(domain_by_kernel(pages.data()), domain_by_kernel(pages.data() + pages.size() - 1));
     EXPECT_EQ(grid.placement().domains, 2);
+    EXPECT_EQ(grid.at({1, 1}), ramp_value(1, 1));
+    EXPECT_EQ(grid.report().table().find("can move between NUMA domains") != std::string::npos, domains.size() == 2);
   }
 }
 

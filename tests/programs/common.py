@@ -56,8 +56,14 @@ class ProgramTest(unittest.TestCase):
     def execute(cls, *command, ranks=None, status=0, text="", env=None, timeout=250):
         """Runs in the scratch folder, and insists on the exit status."""
         words = [str(word) for word in [*launcher(ranks), *command]]
-        done = subprocess.run(words, input=text.encode() if isinstance(text, str) else text, capture_output=True,
-                              cwd=cls.folder, timeout=timeout, env={**os.environ, **(env or {})})
+        done = subprocess.run(
+            words,
+            input=text.encode() if isinstance(text, str) else text,
+            capture_output=True,
+            cwd=cls.folder,
+            timeout=timeout,
+            env={**os.environ, **(env or {})},
+        )
         done.stdout, done.stderr = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
         if done.returncode != status:
             raise AssertionError(f"{words} ended with {done.returncode}:\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")

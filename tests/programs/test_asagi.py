@@ -24,7 +24,9 @@ class Clients(ProgramTest):
         cls.lib = next(cls.prefix.rglob("libasagi.so")).parent
         write_grid(cls.folder / "material.nc", {n: np.arange(40) * 10 for n in ["x", "y", "depth"]}, {"data": material})
         axes = {"x": np.arange(20), "y": np.arange(10), "time": np.arange(4) * 60}
-        write_grid(cls.folder / "displacement.nc", axes, {"z": lambda x, y, t: x + 100 * y + t, "b": lambda x, y, t: -x})
+        write_grid(
+            cls.folder / "displacement.nc", axes, {"z": lambda x, y, t: x + 100 * y + t, "b": lambda x, y, t: -x}
+        )
         with netCDF4.Dataset(cls.folder / "awkward.nc", "w") as file:
             file.createDimension("n", 4)
             lon = file.createVariable("lon", "f8", ("n",))
@@ -33,7 +35,9 @@ class Clients(ProgramTest):
             packed[:], packed.scale_factor = [2, -9, 6, 8], 0.5
 
     def flags(self, package, *options):
-        found = self.execute("pkg-config", "--cflags", "--libs", *options, package, env={"PKG_CONFIG_PATH": f"{self.lib}/pkgconfig"})
+        found = self.execute(
+            "pkg-config", "--cflags", "--libs", *options, package, env={"PKG_CONFIG_PATH": f"{self.lib}/pkgconfig"}
+        )
         return found.stdout.split()
 
     def test_seissol_by_cmake(self):
@@ -49,23 +53,62 @@ class Clients(ProgramTest):
             self.execute("env", "GRIDCACHE_STORAGE=distributed", "seissol/seissol", "single", ranks=ranks)
 
     def test_c_with_and_without_mpi(self):
-        self.execute("mpicc", "-std=c99", *STRICT, CLIENTS / "client.c", f"-I{self.prefix}/include", f"-L{self.lib}", "-lasagi", "-o", "c_mpi")
+        self.execute(
+            "mpicc",
+            "-std=c99",
+            *STRICT,
+            CLIENTS / "client.c",
+            f"-I{self.prefix}/include",
+            f"-L{self.lib}",
+            "-lasagi",
+            "-o",
+            "c_mpi",
+        )
         self.execute("./c_mpi", ranks=2, env={"LD_LIBRARY_PATH": str(self.lib)})
-        self.execute("gcc", "-std=c99", *STRICT, CLIENTS / "client.c", *self.flags("asagi_nompi", "--static"), "-o", "c_alone")
+        self.execute(
+            "gcc", "-std=c99", *STRICT, CLIENTS / "client.c", *self.flags("asagi_nompi", "--static"), "-o", "c_alone"
+        )
         self.assertRegex(self.execute("./c_alone", env={"GRIDCACHE_REPORT": "1"}).stderr, "accesses +6")
         self.assertNotRegex(self.execute("ldd", "c_alone").stdout, "libmpi|libgridcache.so")
 
     def test_samoa_in_fortran(self):
         for compiler, package, ranks in [("mpifort", "asagi", 2), ("gfortran", "asagi_nompi", None)]:
-            self.execute(compiler, "-std=f2008", "-Wall", "-Werror", "-fopenmp", CLIENTS / "samoa.F90", *self.flags(package), "-o", "samoa")
+            self.execute(
+                compiler,
+                "-std=f2008",
+                "-Wall",
+                "-Werror",
+                "-fopenmp",
+                CLIENTS / "samoa.F90",
+                *self.flags(package),
+                "-o",
+                "samoa",
+            )
             self.assertIn("all right", self.execute("./samoa", ranks=ranks).stdout)
 
     def test_codes_counters_and_differences(self):
-        self.execute("g++", "-std=c++11", *STRICT, "-pthread", CLIENTS / "behaviour.cpp", *self.flags("asagi_nompi"), "-o", "behaviour")
+        self.execute(
+            "g++",
+            "-std=c++11",
+            *STRICT,
+            "-pthread",
+            CLIENTS / "behaviour.cpp",
+            *self.flags("asagi_nompi"),
+            "-o",
+            "behaviour",
+        )
         messages = self.execute("./behaviour").stderr
-        for words in ["axis 'lon' is uneven", "where ASAGI counts 0, 1, 2", "packed values are decoded", "such as -9 come back",
-                      "longitudes such as -150", "the point (220) is outside", "members are converted",
-                      "'CACHE_SIEZ' is unknown, and ignored; did you mean 'CACHE_SIZE'", "nowhere.nc: No such file"]:
+        for words in [
+            "axis 'lon' is uneven",
+            "where ASAGI counts 0, 1, 2",
+            "packed values are decoded",
+            "such as -9 come back",
+            "longitudes such as -150",
+            "the point (220) is outside",
+            "members are converted",
+            "'CACHE_SIEZ' is unknown, and ignored; did you mean 'CACHE_SIZE'",
+            "nowhere.nc: No such file",
+        ]:
             self.assertIn(words, messages)
         self.assertEqual(messages.count("is outside"), 1)
         self.assertEqual(messages.count("come back as NaN"), 1)

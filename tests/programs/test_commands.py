@@ -39,16 +39,25 @@ class Commands(ProgramTest):
         axes = {"x": (np.arange(5) * 100, "m"), "y": (np.arange(4)[::-1] * 100, "m"), "depth": ([0, 1, 4], "km")}
         write_grid(cls.folder / "model.nc", axes, {"vp": lambda x, y, d: x + 10 * y + d, "vs": lambda x, y, d: -d})
         axes = {"lon": (np.arange(360), "degrees_east"), "lat": (np.arange(-90, 91), "degrees_north")}
-        noise = np.random.default_rng(1).normal(size=(181, 360)) * 10.0 ** np.random.default_rng(2).integers(-9, 9, (181, 360))
+        noise = np.random.default_rng(1).normal(size=(181, 360)) * 10.0 ** np.random.default_rng(2).integers(
+            -9, 9, (181, 360)
+        )
         write_grid(cls.folder / "globe.nc", axes, {"noise": lambda x, y: np.where(x == 5, np.nan, noise)}, zlib=True)
         write_grid(cls.folder / "slope.nc", axes, {"z": lambda x, y: np.where((x > 180) & (y > 0), np.nan, y)})
 
     def test_info(self):
         text = self.gridcache("info", "model.nc").stdout
-        for words in ["variable vp", "variable vs", "y [m]: 0 to 300, 4 nodes, step 100, descending, node-registered",
-                      "depth [km]: 0 to 4, 3 nodes, uneven", "240 B in memory", "replicated", "missing: 9.96920"]:
+        for words in [
+            "variable vp",
+            "variable vs",
+            "y [m]: 0 to 300, 4 nodes, step 100, descending, node-registered",
+            "depth [km]: 0 to 4, 3 nodes, uneven",
+            "240 B in memory",
+            "replicated",
+            "missing: 9.96920",
+        ]:
             self.assertIn(words, text)
-        grid, = json.loads(self.gridcache("info", "globe.nc", "--json", ranks=2).stdout)["grids"]
+        (grid,) = json.loads(self.gridcache("info", "globe.nc", "--json", ranks=2).stdout)["grids"]
         self.assertEqual((grid["shape"], grid["axes"][0]["global"], grid["compressed"]), ([360, 181], True, True))
 
     def test_info_explains_points_outside(self):
@@ -59,47 +68,87 @@ class Commands(ProgramTest):
         self.assertIn("2 below, by up to 3000; all would be inside with --axes depth:-1000", text)
         fixed = self.gridcache(*arguments, "--json", "--axes", "depth:-1000", text="0,0,-500\n").stdout
         self.assertEqual(json.loads(fixed)["grids"][0]["points"]["outside"], 0)
-        self.assertIn("x and y swapped", self.gridcache(*arguments, text="10,350,1\n").stdout.replace("y and x", "x and y"))
+        self.assertIn(
+            "x and y swapped", self.gridcache(*arguments, text="10,350,1\n").stdout.replace("y and x", "x and y")
+        )
 
     def test_stats_equal_fsum_on_every_layout(self):
         values = netCDF4.Dataset(self.folder / "globe.nc")["noise"][:].filled(np.nan).astype(float)
         values = values[~np.isnan(values)]
-        expected = {"count": values.size, "missing": 181, "min": values.min(), "max": values.max(),
-                    "sum": math.fsum(values), "mean": math.fsum(values) / values.size}
-        for ranks, storage in zip([None, None, *layouts(2, 3, "2,1")], ["auto", "direct", "on_demand", "replicated", "distributed"]):
-            printed = self.gridcache("stats", "globe.nc", "--json", "--storage", storage, "--threads", "3", ranks=ranks).stdout
+        expected = {
+            "count": values.size,
+            "missing": 181,
+            "min": values.min(),
+            "max": values.max(),
+            "sum": math.fsum(values),
+            "mean": math.fsum(values) / values.size,
+        }
+        for ranks, storage in zip(
+            [None, None, *layouts(2, 3, "2,1")], ["auto", "direct", "on_demand", "replicated", "distributed"]
+        ):
+            printed = self.gridcache(
+                "stats", "globe.nc", "--json", "--storage", storage, "--threads", "3", ranks=ranks
+            ).stdout
             self.assertEqual(json.loads(printed), {"fields": {"noise": expected}})
-        self.assertRegex(self.gridcache("stats", "model.nc", "--variable", "vs,vp").stdout, r"\nvs +60 +0 +-4 +0 +-100 ")
+        self.assertRegex(
+            self.gridcache("stats", "model.nc", "--variable", "vs,vp").stdout, r"\nvs +60 +0 +-4 +0 +-100 "
+        )
 
     def test_plot_shows_values_missing_cells_and_points(self):
         self.gridcache("plot", "slope.nc", "--width", "500", "--points", "-", "-o", "a.png", text="90,-45\n180,120\n")
         picture = pixels(self.folder / "a.png")
         self.assertEqual(picture.shape[1], 500)
         self.assertGreater(picture[75, 100].sum(), picture[235, 100].sum() + 150, "north is up, and high is light")
-        self.assertTrue(all(len(set(pixel)) == 1 and pixel[0] < 250 for pixel in picture[100, 300:310]), "missing is grey")
+        self.assertTrue(
+            all(len(set(pixel)) == 1 and pixel[0] < 250 for pixel in picture[100, 300:310]), "missing is grey"
+        )
         self.assertTrue(((picture[..., 0] > 200) & (picture[..., 1] < 50)).any(), "the point outside is red")
-        self.gridcache("plot", "slope.nc", "--width", "500", "--points", "-", "-o", "b.png", text="90,-45\n180,120\n", ranks=3)
+        self.gridcache(
+            "plot", "slope.nc", "--width", "500", "--points", "-", "-o", "b.png", text="90,-45\n180,120\n", ranks=3
+        )
         self.assertEqual((self.folder / "a.png").read_bytes(), (self.folder / "b.png").read_bytes())
         self.gridcache("plot", "model.nc", "--variable", "vp", "--slice", "y=100,x=0", "-o", "line.png")
-        self.refused("did you mean 'depth'", "plot", "model.nc", "--variable", "vp", "--slice", "dept=1", "-o", "c.png", status=2)
+        self.refused(
+            "did you mean 'depth'", "plot", "model.nc", "--variable", "vp", "--slice", "dept=1", "-o", "c.png", status=2
+        )
 
     def test_resample_a_region_at_a_spacing(self):
         for ranks in (None, 3):
-            self.gridcache("resample", "model.nc", "--variable", "vp,vs", "--region", "50:260,0:100", "--spacing", "70,50,0",
-                           "--interpolation", "linear", "-o", "out.nc", ranks=ranks)
+            self.gridcache(
+                "resample",
+                "model.nc",
+                "--variable",
+                "vp,vs",
+                "--region",
+                "50:260,0:100",
+                "--spacing",
+                "70,50,0",
+                "--interpolation",
+                "linear",
+                "-o",
+                "out.nc",
+                ranks=ranks,
+            )
             with netCDF4.Dataset(self.folder / "out.nc") as file:
                 x, y, depth = (file[name][:] for name in ("x", "y", "depth"))
-                self.assertEqual((list(x), list(y), list(depth), file["depth"].units), ([50, 120, 190, 260], [0, 50, 100], [0, 1, 4], "km"))
+                self.assertEqual(
+                    (list(x), list(y), list(depth), file["depth"].units),
+                    ([50, 120, 190, 260], [0, 50, 100], [0, 1, 4], "km"),
+                )
                 np.testing.assert_allclose(file["vp"][:], x + 10 * y[:, None] + depth[:, None, None], rtol=1e-6)
 
     def test_resample_across_the_seam_keeps_nodes_and_holes(self):
         self.gridcache("resample", "globe.nc", "--region", "-2.5:6,10:11", "-o", "out.nc")
         with netCDF4.Dataset(self.folder / "out.nc") as new, netCDF4.Dataset(self.folder / "globe.nc") as old:
             self.assertEqual(list(new["lon"][:]), list(range(-2, 7)))
-            np.testing.assert_array_equal(new["noise"][:].filled(np.nan), old["noise"][:].filled(np.nan)[100:102, np.arange(-2, 7)])
+            np.testing.assert_array_equal(
+                new["noise"][:].filled(np.nan), old["noise"][:].filled(np.nan)[100:102, np.arange(-2, 7)]
+            )
 
     def test_resample_to_a_compound_on_even_axes(self):
-        self.gridcache("resample", "model.nc", "--variable", "vp,vs", "--interpolation", "linear", "--compound", "-o", "out.nc")
+        self.gridcache(
+            "resample", "model.nc", "--variable", "vp,vs", "--interpolation", "linear", "--compound", "-o", "out.nc"
+        )
         with netCDF4.Dataset(self.folder / "out.nc") as file:
             self.assertEqual(list(file["depth"][:]), [0, 1, 2, 3, 4])
             self.assertEqual(file["data"][:][3, 1, 2].tolist(), (1203, -3))
@@ -113,13 +162,16 @@ class Commands(ProgramTest):
         self.refused("is missing", "resample", "globe.nc", "--missing", "error", "-o", "kept.nc")
         self.refused("but the disk has", "resample", "globe.nc", "--spacing", "2e-5", "-o", "kept.nc")
         for blocks in (1, 100):
-            full = self.execute("bash", "-c", f"ulimit -f {blocks}; exec '{GRIDCACHE}' resample globe.nc -o kept.nc", status=1)
+            full = self.execute(
+                "bash", "-c", f"ulimit -f {blocks}; exec '{GRIDCACHE}' resample globe.nc -o kept.nc", status=1
+            )
             self.assertIn("kept.nc: cannot write it", full.stderr)
         self.assertEqual((sorted(self.folder.iterdir()), (self.folder / "kept.nc").read_text()), (before, "as it was"))
 
     def test_progress_shows_only_on_a_terminal(self):
         ours, theirs = pty.openpty()
-        slow = f"(yes 1,1 | head -600000; sleep 0.7; yes 1,1 | head -600000) | '{GRIDCACHE}' query slope.nc --threads 1 >/dev/null"
+        points = "yes 1,1 | head -600000"
+        slow = f"({points}; sleep 0.7; {points}) | '{GRIDCACHE}' query slope.nc --threads 1 >/dev/null"
         subprocess.run(["bash", "-c", slow], stderr=theirs, cwd=self.folder, check=True)
         self.assertRegex(os.read(ours, 4096).decode(), r"\rquery .*\r\x1b\[K$")
         self.assertEqual(self.execute("bash", "-c", slow).stderr, "")
@@ -127,10 +179,14 @@ class Commands(ProgramTest):
     def test_the_manual_shows_what_its_commands_print(self):
         shutil.copy(SOURCE / "config/example.yaml", self.folder)
         examples = re.findall(r"^\$ (.*)\n((?:[^$`\n].*\n)*)", (SOURCE / "docs/command.md").read_text(), re.M)
-        self.assertLessEqual({"query", "info", "stats", "plot", "resample", "serve"}, {w for line, _ in examples for w in line.split()})
+        self.assertLessEqual(
+            {"query", "info", "stats", "plot", "resample", "serve"}, {w for line, _ in examples for w in line.split()}
+        )
         for line, output in examples:
             with self.subTest(line):
-                self.assertEqual(self.execute("bash", "-c", line, env={"PATH": f"{BUILD}/bin:{os.environ['PATH']}"}).stdout, output)
+                self.assertEqual(
+                    self.execute("bash", "-c", line, env={"PATH": f"{BUILD}/bin:{os.environ['PATH']}"}).stdout, output
+                )
 
 
 if __name__ == "__main__":

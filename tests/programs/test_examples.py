@@ -14,7 +14,9 @@ class Examples(ProgramTest):
         cls.execute(BIN / "make_ocean", "ocean.nc")
         shutil.copy(SOURCE / "config/example.yaml", cls.folder)
         (cls.folder / "bad.yaml").write_text("grids: {depth: absent.nc}")
-        rows = cls.execute(GRIDCACHE, "query", "example.yaml", text="142.4,38.25\n-155,20\n-30,-60\n").stdout.split()[1:]
+        rows = cls.execute(GRIDCACHE, "query", "example.yaml", text="142.4,38.25\n-155,20\n-30,-60\n").stdout.split()[
+            1:
+        ]
         cls.values = " ".join(f"{float(row.split(',')[2]):.1f}" for row in rows)
 
     def job(self, yaml, across_hosts, **options):
@@ -24,12 +26,21 @@ class Examples(ProgramTest):
             words = [word for ranks, program in programs for word in [":", "-n", ranks, *program]]
             return self.execute(launcher(1)[0], *words[1:], **options)
         # One mpirun line cannot both list the hosts once and name several programs, so each rank picks its own.
-        cases = " ".join(f"{ranks}) exec {' '.join(map(str, program))};;" for ranks, (_, program) in zip(["0|1", "2|3", "4"], programs))
+        cases = " ".join(
+            f"{ranks}) exec {' '.join(map(str, program))};;"
+            for ranks, (_, program) in zip(["0|1", "2|3", "4"], programs)
+        )
         return self.execute("bash", "-c", f"case $OMPI_COMM_WORLD_RANK in {cases} esac", ranks="3,2", **options)
 
     def test_two_programs_share_the_servers_on_one_host(self):
         lines = sorted(self.job("example.yaml", False).stdout.splitlines())
-        self.assertEqual(lines, [f"{who}: {self.values} m, 0 transfers" for who in ["C rank 0 of 2", "C rank 1 of 2", "Fortran rank 0 of 1"]])
+        self.assertEqual(
+            lines,
+            [
+                f"{who}: {self.values} m, 0 transfers"
+                for who in ["C rank 0 of 2", "C rank 1 of 2", "Fortran rank 0 of 1"]
+            ],
+        )
 
     @unittest.skipUnless(HAS_HOSTS, "needs several hosts")
     def test_clients_on_another_host_fetch(self):
@@ -64,7 +75,15 @@ class Examples(ProgramTest):
         self.assertRegex(table, r"2 +2 +\* +\w+\n$")
         for text, status in [(table, 0), ("nonsense", 1)]:
             (self.folder / "table.txt").write_text(text)
-            self.gridcache("stats", "ocean.nc", "--readers", "1", ranks=2, env={"GRIDCACHE_SCATTER_TABLE": "table.txt"}, status=status)
+            self.gridcache(
+                "stats",
+                "ocean.nc",
+                "--readers",
+                "1",
+                ranks=2,
+                env={"GRIDCACHE_SCATTER_TABLE": "table.txt"},
+                status=status,
+            )
 
     def test_the_c_and_fortran_interfaces(self):
         for program in ("c_interface", "fortran_interface"):

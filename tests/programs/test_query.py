@@ -20,15 +20,34 @@ class Query(ProgramTest):
         return self.gridcache("query", "map.nc", "--interpolation", "linear", *arguments, text=text, **options).stdout
 
     def test_forms_that_give_the_clean_result(self):
-        for text in ["1.5,2\n3,4.25\n", "lon,lat\n1.5,2\n3,4.25", "lon;lat\n1,5;2\n3;4,25\n", "1,5;2\n3;4,25\n",
-                     "lon\tlat\n1.5\t2\n3\t4.25\n", "1,5\t2\n3\t4,25\n", "  1.5   2\n  3     4.25  # here\n",
-                     "1,5 2\n3 4,25\n", "1.5, 2\n3, 4.25\n", "\ufefflon,lat\r\n1.5,2\r\n3,4.25\r\n", "1.5,2\r3,4.25\r",
-                     '"lon","lat"\n"1.5","2"\n"3","4.25"\n', 'lon,lat\n"1,5",2\n3,"4,25"\n', "1.5|2\n3|4.25\n",
-                     "# made today\n\n1.5,2\n,\n\n# 7,7\n#8,8\n3,4.25\n\n", "Stations\n\nlon,lat\n1.5,2\n3,4.25\n",
-                     "Survey 12 2026\nlon lat\n1.5 2\n3 4.25\n", "Stations of 2026\n1.5,2\n3,4.25\n",
-                     "0.15D+01 +2.0d0\n3.0D0 425e-2\n", "lon,lat,,\n1.5,2,,\n3,4.25,,\n", "# lon lat\n1.5 2\n3 4.25\n",
-                     "lon,lat\ndegrees_east,degrees_north\n1.5,2\n3,4.25\n", "lon,lat\n1.5,2\nlon,lat\n3,4.25\n",
-                     "1.50,2.\n03,4.2500\n", "sep=;\nlon;lat\n1.5;2\n3;4.25\n", "> segment\n1.5 2\n> segment\n3 4.25\n"]:
+        for text in [
+            "1.5,2\n3,4.25\n",
+            "lon,lat\n1.5,2\n3,4.25",
+            "lon;lat\n1,5;2\n3;4,25\n",
+            "1,5;2\n3;4,25\n",
+            "lon\tlat\n1.5\t2\n3\t4.25\n",
+            "1,5\t2\n3\t4,25\n",
+            "  1.5   2\n  3     4.25  # here\n",
+            "1,5 2\n3 4,25\n",
+            "1.5, 2\n3, 4.25\n",
+            "\ufefflon,lat\r\n1.5,2\r\n3,4.25\r\n",
+            "1.5,2\r3,4.25\r",
+            '"lon","lat"\n"1.5","2"\n"3","4.25"\n',
+            'lon,lat\n"1,5",2\n3,"4,25"\n',
+            "1.5|2\n3|4.25\n",
+            "# made today\n\n1.5,2\n,\n\n# 7,7\n#8,8\n3,4.25\n\n",
+            "Stations\n\nlon,lat\n1.5,2\n3,4.25\n",
+            "Survey 12 2026\nlon lat\n1.5 2\n3 4.25\n",
+            "Stations of 2026\n1.5,2\n3,4.25\n",
+            "0.15D+01 +2.0d0\n3.0D0 425e-2\n",
+            "lon,lat,,\n1.5,2,,\n3,4.25,,\n",
+            "# lon lat\n1.5 2\n3 4.25\n",
+            "lon,lat\ndegrees_east,degrees_north\n1.5,2\n3,4.25\n",
+            "lon,lat\n1.5,2\nlon,lat\n3,4.25\n",
+            "1.50,2.\n03,4.2500\n",
+            "sep=;\nlon;lat\n1.5;2\n3;4.25\n",
+            "> segment\n1.5 2\n> segment\n3 4.25\n",
+        ]:
             with self.subTest(text):
                 self.assertEqual(self.query(text), PLAIN)
 
@@ -43,23 +62,35 @@ class Query(ProgramTest):
 
     def test_text_passes_through_as_text(self):
         rows = self.query('name,lon,lat\n"a, ""b""\nc",1,0\n=SUM(A1),2,0\n-5,3,0\n#12,4,0\nKöln,5,0\n')
-        self.assertEqual(rows, 'name,lon,lat,z\n"a, ""b""\nc",1,0,1\n\'=SUM(A1),2,0,2\n-5,3,0,3\n#12,4,0,4\nKöln,5,0,5\n')
+        self.assertEqual(
+            rows, 'name,lon,lat,z\n"a, ""b""\nc",1,0,1\n\'=SUM(A1),2,0,2\n-5,3,0,3\n#12,4,0,4\nKöln,5,0,5\n'
+        )
 
     def test_mistakes_get_their_line_and_cause(self):
-        for text, words in [("1,2\n3\n", ":2: the coordinate 'lat' is missing"), ("1\n2\n", "needs 2 coordinates"),
-                            ("1,2\n3,x\n", ":2: 'x' in column 'lat' is not a number"), ("1..5,2\n3,4\n", ":1: '1..5'"),
-                            ("lon,lat\n1,5,2,5\n", ":2: 4 fields"), ("1,2\nnan,2\n", "lon is NaN"),
-                            ("1,2\n\n3,99\n", ":3: map.nc: the point (3, 99) is outside"),
-                            ("1,234\t2\n", ":1: 1,234 is ambiguous"), ("1,5;2\n1.234;2\n", ":2: '1.234'"),
-                            ("lon,lon,lat\n1,1,2\n", "both 'lon' and 'lon'"), ('n,lon,lat\nA,1,2\n"B,1,2\n', ":3: a quote"),
-                            ("1,2\n".encode("utf-16"), "UTF-16"), ("1," + "2" * 3_000_000, "longer than the limit")]:
+        for text, words in [
+            ("1,2\n3\n", ":2: the coordinate 'lat' is missing"),
+            ("1\n2\n", "needs 2 coordinates"),
+            ("1,2\n3,x\n", ":2: 'x' in column 'lat' is not a number"),
+            ("1..5,2\n3,4\n", ":1: '1..5'"),
+            ("lon,lat\n1,5,2,5\n", ":2: 4 fields"),
+            ("1,2\nnan,2\n", "lon is NaN"),
+            ("1,2\n\n3,99\n", ":3: map.nc: the point (3, 99) is outside"),
+            ("1,234\t2\n", ":1: 1,234 is ambiguous"),
+            ("1,5;2\n1.234;2\n", ":2: '1.234'"),
+            ("lon,lon,lat\n1,1,2\n", "both 'lon' and 'lon'"),
+            ('n,lon,lat\nA,1,2\n"B,1,2\n', ":3: a quote"),
+            ("1,2\n".encode("utf-16"), "UTF-16"),
+            ("1," + "2" * 3_000_000, "longer than the limit"),
+        ]:
             with self.subTest(text[:40]):
                 self.refused(words, "query", "map.nc", text=text)
         self.assertEqual(self.query("1,250\t2\n", "--decimal", "comma").splitlines()[1], "1.25,2,201.25")
 
     def test_at_and_status(self):
-        self.assertEqual(self.query("", "--at", "-358.5,2", "--at=9,9", "--at", "1,-5", "--status"),
-                         "lon,lat,z,status\n-358.5,2,201.5,ok\n9,9,nan,missing\n1,-5,nan,outside\n")
+        self.assertEqual(
+            self.query("", "--at", "-358.5,2", "--at=9,9", "--at", "1,-5", "--status"),
+            "lon,lat,z,status\n-358.5,2,201.5,ok\n9,9,nan,missing\n1,-5,nan,outside\n",
+        )
         self.assertEqual(self.query("", "--at", "1,-5", "--outside", "clamp"), "lon,lat,z\n1,-5,1\n")
         self.assertEqual(self.query("lon,lat\n"), "lon,lat,z\n")
 
@@ -79,7 +110,9 @@ class Query(ProgramTest):
 
     def test_many_points_keep_their_order_on_every_layout(self):
         points = np.random.default_rng(1).integers(10, 80, (400_000, 2))
-        (self.folder / "many.csv").write_text("n,lon,lat\n" + "".join(f'"{n}\n",{x},{y}\n' for n, (x, y) in enumerate(points)))
+        (self.folder / "many.csv").write_text(
+            "n,lon,lat\n" + "".join(f'"{n}\n",{x},{y}\n' for n, (x, y) in enumerate(points))
+        )
         expected = "n,lon,lat,z\n" + "".join(f'"{n}\n",{x},{y},{x + 100 * y}\n' for n, (x, y) in enumerate(points))
         for ranks in layouts(None, 3, "2,1"):
             done = self.gridcache("query", "map.nc", "many.csv", "--storage", "distributed", "--report", ranks=ranks)
@@ -96,7 +129,9 @@ class Query(ProgramTest):
             done = self.execute("bash", "-c", f"{trap} '{GRIDCACHE}' query map.nc long.csv | head -1")
             self.assertEqual((done.stdout, done.stderr), ("lon,lat,z\n", ""))
         with open("/dev/full", "w") as full:
-            done = subprocess.run([GRIDCACHE, "query", self.folder / "map.nc", "--at", "1,1"], stdout=full, stderr=subprocess.PIPE)
+            done = subprocess.run(
+                [GRIDCACHE, "query", self.folder / "map.nc", "--at", "1,1"], stdout=full, stderr=subprocess.PIPE
+            )
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"No space left", done.stderr)
 

@@ -74,6 +74,7 @@ void RemoteSource::fetch(std::span<const WantedBlock> blocks, Counters& counters
 void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const {
   std::size_t total = 0;
   for (const WantedCells& group : groups) total += group.cells.size();
+  if (total == 0) return;
   const auto indices = std::make_unique_for_overwrite<std::uint32_t[]>(total);
   const auto packed = std::make_unique_for_overwrite<std::byte[]>(total * cell_bytes_);
 

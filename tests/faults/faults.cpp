@@ -1,0 +1,87 @@
+// Faults that need a whole process: faults SCENARIO FILE, where FILE has z = x + 100 y. tests/programs/test_faults.py
+// runs it.
+#include <netcdf.h>
+
+#include <csignal>
+#include <map>
+#include <thread>
+
+#include <gridcache/mpi.hpp>
+#include <gridcache/netcdf_lock.hpp>
+#include "asagi/expect.h"
+
+namespace {
+
+using gridcache::Grid;
+
+const char* file = nullptr;
+int rank = 0;
+
+Grid open() {
+  return gridcache::mpi::open(MPI_COMM_WORLD, file, {.storage = gridcache::Storage::distributed, .block = {8, 8}});
+}
+
+void check(const Grid& grid) {
+  for (const double y : {grid.axes()[1].lower, grid.axes()[1].upper}) EXPECT(grid.at({3, y}) == 3 + 100 * y);
+}
+
+void late_rank() {
+  if (rank == 1) std::this_thread::sleep_for(std::chrono::seconds{11});
+  check(open());
+}
+
+void exception_on_one_rank() try {
+  const Grid grid = open();
+  if (rank == 0) (void)grid.at({-5, 0});
+  std::this_thread::sleep_for(std::chrono::milliseconds{200});
+  check(grid);
+} catch (const gridcache::Error& error) {
+  EXPECT(rank == 0 && error.kind() == gridcache::ErrorKind::outside);
+}
+
+void outlives_finalize() {
+  static const Grid grid = open();
+  MPI_Finalize();
+  try {
+    check(grid);
+  } catch (const gridcache::Error& error) {
+    std::puts(error.what());
+  }
+  std::exit(0);
+}
+
+void killed() {
+  const Grid grid = open();
+  std::raise(SIGKILL);
+}
+
+void many_grids() {
+  std::vector<Grid> grids;
+  while (grids.size() < 300) grids.push_back(open());
+  for (const Grid& grid : grids) check(grid);
+}
+
+void own_netcdf_thread() {
+  const std::jthread own{[](const std::stop_token& stop) {
+    for (int id = 0; !stop.stop_requested(); std::this_thread::yield()) {
+      const std::lock_guard lock{gridcache::netcdf_mutex()};
+      EXPECT(nc_open(file, NC_NOWRITE, &id) == NC_NOERR && nc_close(id) == NC_NOERR);
+    }
+  }};
+  for (int again = 0; again < 30; ++again) check(Grid::open(file, {.storage = gridcache::Storage::direct}));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  EXPECT(argc == 3);
+  file = argv[2];
+  const std::map<std::string, void (*)()> scenarios{
+      {"late_rank", late_rank}, {"exception", exception_on_one_rank}, {"outlives_finalize", outlives_finalize},
+      {"killed", killed},       {"many_grids", many_grids},           {"own_netcdf_thread", own_netcdf_thread}};
+  scenarios.at(argv[1])();
+  MPI_Finalize();
+}

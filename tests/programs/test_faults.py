@@ -1,0 +1,107 @@
+"""Faults of the job and the machine, and input past the limits: the right values or one clear message."""
+import os
+import unittest
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+from common import BUILD, GRIDCACHE, HAS_HOSTS, ProgramTest, launcher, layouts, write_grid
+
+needs_namespaces = unittest.skipUnless(HAS_HOSTS, "needs namespaces")
+
+
+class Faults(ProgramTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        for name, edge in [("small.nc", 32), ("large.nc", 4096)]:
+            write_grid(cls.folder / name, {"x": np.arange(edge), "y": np.arange(edge)}, {"z": lambda x, y: x + 100 * y})
+
+    def scenario(self, name, ranks, **options):
+        return self.execute(BUILD / "bin/faults", name, "small.nc", ranks=ranks, timeout=60, **options)
+
+    def confined(self, setup, *command, **options):
+        """Runs the command in a mount namespace of its own, after the shell line `setup`."""
+        namespace = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
+        return self.execute(*namespace, "bash", "-c", setup + ' && "$@"', "-", *command, timeout=60, **options)
+
+    def test_a_late_rank_is_named_and_waited_for(self):
+        self.assertIn("has waited 10 s for the other ranks to open small.nc", self.scenario("late_rank", 2).stderr)
+
+    def test_an_exception_hundreds_of_grids_and_the_applications_own_netcdf(self):
+        for name in ("exception", "many_grids"):
+            self.scenario(name, layouts(2, "1,1")[-1])
+        self.assertEqual(self.scenario("own_netcdf_thread", 1).stderr, "")
+
+    def test_a_grid_that_outlives_finalize(self):
+        for ranks in layouts(2, "1,1"):
+            printed = self.scenario("outlives_finalize", ranks).stdout
+            self.assertEqual(printed.count("cannot be looked up after MPI_Finalize"), 0 if ranks == 2 else 2)
+
+    def test_a_killed_rank_leaves_no_shared_memory(self):
+        self.execute("bash", "-c", '! "$@"', "-", *launcher(2), BUILD / "bin/faults", "killed", "small.nc")
+        self.assertEqual(list(Path("/dev/shm").glob("gridcache*")), [])
+
+    @needs_namespaces
+    def test_too_little_shared_memory(self):
+        setup, command = "mount -t tmpfs -o size=48M none /dev/shm", [*launcher(2), GRIDCACHE, "stats", "large.nc"]
+        self.assertRegex(self.confined(setup, *command, "--report").stderr, "storage +on_demand")
+        done = self.confined(setup, *command, "--storage", "replicated", status=1)
+        self.assertIn("/dev/shm has no room for 64 MiB", done.stderr)
+
+    @needs_namespaces
+    def test_a_control_group_limit(self):
+        setup = (
+            "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory && echo 60000000 |"
+            "tee /sys/fs/cgroup/memory.max > /sys/fs/cgroup/memory/memory.limit_in_bytes"
+        )
+        self.assertRegex(self.confined(setup, GRIDCACHE, "stats", "large.nc", "--report").stderr, "storage +on_demand")
+        done = self.confined(setup, GRIDCACHE, "stats", "large.nc", "--storage", "replicated", status=1)
+        self.assertIn("needs 64 MiB on a node that may use 57.22 MiB", done.stderr)
+
+    @needs_namespaces
+    def test_a_full_disk(self):
+        setup = "mkdir -p disk && mount -t tmpfs -o size=1M none disk"
+        done = self.confined(setup, GRIDCACHE, "resample", "large.nc", "-o", "disk/out.nc", status=1)
+        self.assertIn("it would take 64 MiB, but the disk has 1 MiB free", done.stderr)
+
+    def test_input_past_the_limits_is_refused_in_little_memory_and_time(self):
+        with netCDF4.Dataset(self.folder / "huge.nc", "w") as file:
+            for name, size in [("one", 1), ("long", 2**32), ("wide", 2**31), ("unwritten", 2**31)]:
+                file.createDimension(name, size)
+            file.createVariable("deep", "f4", ["one"] * 8)
+            file.createVariable("line", "f4", ["one", "long"], chunksizes=[1, 1024])
+            file.createVariable("vast", "f4", ["wide", "wide"], chunksizes=[8, 8])
+            file.createVariable("unwritten", "f8", ["unwritten"], chunksizes=[1024])
+            file.createVariable("blank", "f4", ["one", "unwritten"], chunksizes=[1, 1024])
+            file.createVariable("fat", file.createCompoundType(np.dtype([("a", "f4", 5000)]), "cell"), ["one", "one"])
+        names = ", ".join(["v"] * 100_000)
+        copies = "".join(f"  g{n}: *a\n" for n in range(30_000))
+        for name, text in [
+            ("long", "#" * 2**21),
+            ("nested", "[" * 100_000),
+            ("loop", "defaults: &a {<<: *a}"),
+            ("aliases", f"grids:\n  a: &a {{file: a.nc, variables: [{names}]}}\n{copies}"),
+            ("inherited", f"defaults: {{variables: [{names}]}}\ngrids:\n  a: &a a.nc\n{copies}"),
+        ]:
+            (self.folder / f"{name}.yaml").write_text(text)
+        for arguments, words in [
+            ("huge.nc --variable deep", "1 to 7"),
+            ("huge.nc --variable line", "1 to 4294967295"),
+            ("huge.nc --variable vast", "limit of 1 PiB"),
+            ("huge.nc --variable fat", "4096 fields"),
+            ("huge.nc --variable blank", "missing value at index 0"),
+            ("long.yaml", "at most 1 MiB"),
+            ("nested.yaml", "nested too deeply"),
+            ("loop.yaml", "nested too deeply"),
+            ("aliases.yaml", "expands to more"),
+            ("inherited.yaml", "expands to more"),
+            ("small.nc --points /dev/zero", "longer than the limit"),
+        ]:
+            with self.subTest(arguments):
+                capped = f"ulimit -v 600000 -t 10; exec '{GRIDCACHE}' info {arguments}"
+                self.assertIn(words, self.execute("bash", "-c", capped, status=1).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
