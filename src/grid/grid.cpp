@@ -18,6 +18,7 @@ const Level& coarsest(const GridState& state) { return *state.levels.front(); }
 template <class Value>
 void sample_into(const Grid& grid, std::span<const double> points, std::span<Value> values, std::span<Status> status) {
   const GridState& state = grid.state();
+  if (points.size() == state.dimensions && status.empty()) return grid.at(points, values);
   const std::size_t count = points.size() / state.dimensions;
   if (count * state.dimensions != points.size())
     detail::fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(),
@@ -26,8 +27,8 @@ void sample_into(const Grid& grid, std::span<const double> points, std::span<Val
   if (!status.empty()) detail::require_count("statuses", status.size(), count);
 
   const Level& level = coarsest(state);
-  constexpr std::size_t kFewestForPasses = 8;
-  if (count < kFewestForPasses && status.empty() && (count == 1 || level.dense != nullptr)) {
+  constexpr std::size_t kFewestForPasses = 12;
+  if (count < kFewestForPasses && status.empty() && level.dense != nullptr) {
     for (std::size_t i = 0; i < count; ++i)
       grid.at(points.subspan(i * state.dimensions, state.dimensions),
               values.subspan(i * state.field_count, state.field_count));

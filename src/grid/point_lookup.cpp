@@ -2,153 +2,10 @@
 
 #include <algorithm>
 
-#include "grid/stencil.hpp"
+#include "grid/general_lookup.hpp"
 
 namespace gridcache::detail {
 namespace {
-
-const Level& level_of(const PointPath& path) { return static_cast<const Level&>(path); }
-
-[[gnu::always_inline]] inline decltype(auto) watched(const Level& level, auto&& lookup) {
-  try {
-    return lookup();
-  } catch (const std::exception& error) {
-    if (level.watcher != nullptr) level.watcher->failed(error);
-    throw;
-  }
-}
-
-/// Any point, on any storage: finds the cells of its stencil and blends them.
-template <std::size_t Dims, bool Linear>
-class GeneralLookup {
-  static constexpr std::size_t kMost = kMostDimensions<Dims>;
-  static constexpr std::size_t kMostCorners = Linear ? std::size_t{1} << kMost : 1;
-
-public:
-  explicit GeneralLookup(const Level& level) : level_{level}, thread_{level.thread()} {}
-
-  /// False if the point is outside and gets no value.
-  [[gnu::always_inline]] bool locate(const double* point, bool needs_cell) {
-    bump(thread_.counters.accesses);
-    std::array<Bracket, kMost> brackets;
-    for (std::size_t d = 0; d < dimensions(); ++d) {
-      const AxisLocator& axis = level_.locators[d];
-      double coordinate = point[d];
-      inside_ &= axis.admit(coordinate);
-      const double position = axis.position(coordinate);
-      brackets[d] = Linear ? axis.bracket(position) : Bracket{.lower = axis.wrap(AxisLocator::round(position))};
-      weights_[d] = brackets[d].weight;
-    }
-    if (!inside_) [[unlikely]] {
-      const bool clamped = level_.clamps(point, thread_);
-      if (!clamped && needs_cell) level_.fail_outside(point, thread_);
-      bump(thread_.counters.outside);
-      if (!clamped) return false;
-    }
-    level_.dense != nullptr ? find_in_array(brackets) : find_in_blocks(brackets);
-    if (level_.watcher != nullptr) level_.watcher->saw(level_, point, inside_, cells_[0]);
-    return true;
-  }
-
-  [[nodiscard]] const std::byte* nearest_cell() const { return cells_[0]; }
-
-  template <class Value>
-  [[gnu::always_inline]] Status look_up(const double* point, std::span<Value> values, Missing missing) {
-    if (!locate(point, false)) {
-      std::ranges::fill(values, static_cast<Value>(kNaN));
-      return Status::outside;
-    }
-    bool complete = true;
-    for (std::size_t f = 0; f < values.size(); ++f) {
-      const double value = interpolate(level_.codecs[f]);
-      complete &= !std::isnan(value);
-      values[f] = static_cast<Value>(std::isnan(value) ? kNaN : value);
-    }
-    if (!complete) {
-      bump(thread_.counters.missing);
-      if (missing == Missing::error) level_.fail_missing(point);
-    }
-    if (!inside_) return Status::outside;
-    return complete ? Status::ok : Status::missing;
-  }
-
-private:
-  [[nodiscard]] std::size_t dimensions() const { return Dims > 0 ? Dims : level_.dimensions; }
-  [[nodiscard]] std::size_t corners() const { return Linear ? std::size_t{1} << dimensions() : 1; }
-
-  [[gnu::always_inline]] void find_in_array(const std::array<Bracket, kMost>& brackets) {
-    cells_[0] = level_.dense;
-    for (std::size_t d = 0; d < dimensions(); ++d) cells_[0] += brackets[d].lower * level_.strides[d];
-    for (std::size_t d = 0; Linear && d < dimensions(); ++d)
-      for (std::size_t c = 0; c < std::size_t{1} << d; ++c)
-        cells_[(std::size_t{1} << d) + c] = cells_[c] + (brackets[d].upper - brackets[d].lower) * level_.strides[d];
-  }
-
-  void find_in_blocks(const std::array<Bracket, kMost>& brackets) {
-    Stencil<kMostCorners> stencil{level_.layout};
-    for (std::size_t d = 0; d < dimensions(); ++d) {
-      if constexpr (Linear)
-        stencil.add(d, brackets[d].lower, brackets[d].upper);
-      else
-        stencil.add(d, brackets[d].lower);
-    }
-    if (stencil.find(*thread_.blocks, cells_.data())) return;
-    MissList misses;
-    stencil.list_misses(thread_, cells_.data(), misses, 0, 1, 0);
-    if (misses.size() == 0) return;
-    // Fetching may evict the blocks of the corners that were found.
-    fetched_.resize(corners() * level_.cell_bytes);
-    for (std::size_t c = 0; c < corners(); ++c) {
-      std::byte* copy = &fetched_[c * level_.cell_bytes];
-      if (cells_[c] != nullptr) copy_element(copy, cells_[c], level_.cell_bytes);
-      cells_[c] = copy;
-    }
-    thread_.blocks->resolve(misses, fetched_.data(), {.single = true});
-  }
-
-  [[nodiscard, gnu::always_inline]] double interpolate(const FieldCodec& codec) const {
-    if constexpr (!Linear) return codec.decode(cells_[0]);
-    std::array<double, kMostCorners> values;
-    codec.decode(std::span{cells_.data(), corners()}, values.data());
-    for (std::size_t d = dimensions(), half = corners() / 2; d-- > 0; half /= 2)
-      for (std::size_t c = 0; c < half; ++c) values[c] = blend(values[c], values[c + half], weights_[d]);
-    return values[0];
-  }
-
-  const Level& level_;
-  ThreadState& thread_;
-  bool inside_ = true;
-  std::array<double, kMost> weights_;
-  std::array<const std::byte*, kMostCorners> cells_;
-  std::vector<std::byte> fetched_;
-};
-
-template <std::size_t Dims, bool Linear>
-struct GeneralPath {
-  template <class Value>
-  [[gnu::noinline]] static Status look_up(const Level& level, const double* point, std::span<Value> values,
-                                          Missing missing) {
-    return watched(level, [&] { return GeneralLookup<Dims, Linear>{level}.look_up(point, values, missing); });
-  }
-
-  [[gnu::noinline]] static double first_field(const PointPath& path, const double* point) {
-    double value = 0;
-    look_up(level_of(path), point, std::span<double>{&value, 1}, level_of(path).options.missing);
-    return value;
-  }
-
-  template <class Value>
-  [[gnu::noinline]] static void fields(const PointPath& path, const double* point, Value* values) {
-    look_up(level_of(path), point, std::span{values, path.field_count}, level_of(path).options.missing);
-  }
-
-  [[gnu::noinline]] static void raw_cell(const PointPath& path, const double* point, std::byte* cell) {
-    watched(level_of(path), [&] {
-      GeneralLookup<Dims, false> lookup{level_of(path)};
-      if (lookup.locate(point, true)) copy_element(cell, lookup.nearest_cell(), path.cell_bytes);
-    });
-  }
-};
 
 /// Decodes a valid number, and says whether it was one.
 template <class Number>
@@ -177,6 +34,16 @@ struct Decoding<PlainFloat<Checked>> {
     return !Checked || std::islessgreater(raw, codec.float_fill);
   }
 };
+
+/// Calls `visit` with the `Decoding` that suits all fields, if there is one.
+void visit_decoding(const Level& level, auto&& visit) {
+  if (level.plain_floats)
+    return level.supply->store->has_only_values ? visit(PlainFloat<false>{}) : visit(PlainFloat<true>{});
+  const auto is_usual = [&](const FieldCodec& codec) {
+    return codec.type == level.first_codec.type && !codec.has_rare_missing;
+  };
+  if (std::ranges::all_of(level.codecs, is_usual)) visit_type(level.first_codec.type, visit);
+}
 
 enum class Held { as_array, in_store_and_cache, in_cache };
 
@@ -282,11 +149,7 @@ struct FastPath {
   static void install(Level& level) {
     level.raw_cell = raw_cell;
     if (level.options.interpolation == Interpolation::linear) return;
-    const auto is_usual = [&](const FieldCodec& codec) {
-      return codec.type == level.first_codec.type && !codec.has_rare_missing;
-    };
-    if (!std::ranges::all_of(level.codecs, is_usual)) return;
-    const auto choose = [&]<class Number>(Number) {
+    visit_decoding(level, [&]<class Number>(Number) {
       level.first_field = first_field<Number>;
       level.float_fields = fields<Number, float>;
       level.double_fields = fields<Number, double>;
@@ -295,11 +158,78 @@ struct FastPath {
         if (level.field_count == 2) level.float_fields = fields<Number, float, 2>;
         if (level.field_count == 3) level.float_fields = fields<Number, float, 3>;
       }
-    };
-    if (!level.plain_floats) return visit_type(level.first_codec.type, choose);
-    level.supply->store->has_only_values ? choose(PlainFloat<!kDense>{}) : choose(PlainFloat<true>{});
+    });
   }
 };
+
+/// The same for linear lookups in one array.
+template <std::size_t Dims, class Number>
+struct FastLinearPath {
+  using General = GeneralPath<Dims, true>;
+  using Brackets = std::array<Bracket, Dims>;  ///< with byte offsets in place of indices
+
+  template <std::size_t Left>
+  [[gnu::always_inline]] static double interpolate(const FieldCodec& codec, std::size_t field, const std::byte* cell,
+                                                   const Brackets& brackets, bool& valid) {
+    double value = 0;
+    if constexpr (Left == 0) {
+      valid &= Decoding<Number>::decode(codec, cell, field, value);
+    } else {
+      const Bracket& around = brackets[Dims - Left];  // x last, as on every other path
+      value = blend(interpolate<Left - 1>(codec, field, cell + around.lower, brackets, valid),
+                    interpolate<Left - 1>(codec, field, cell + around.upper, brackets, valid), around.weight);
+    }
+    return value;
+  }
+
+  template <class Value>
+  [[gnu::always_inline]] static bool look_up(const Level& level, const double* point, Value* values,
+                                             std::size_t count) {
+    ThreadState* thread = level.slots[thread_slot];
+    Brackets brackets;
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < Dims; ++d) {
+      const AxisLocator& axis = level.locators[d];
+      if (thread == nullptr || !axis.is_between_nodes(point[d])) [[unlikely]]
+        return false;
+      const Bracket nodes = axis.bracket(axis.position(point[d]));
+      brackets[d] = {nodes.lower * level.strides[d], nodes.upper * level.strides[d], nodes.weight};
+    }
+    for (std::size_t f = 0; f < count; ++f) {
+      bool valid = true;
+      const double value = interpolate<Dims>(std::is_class_v<Number> ? level.first_codec : level.codecs[f], f,
+                                             level.dense, brackets, valid);
+      if (!valid || std::isnan(value)) [[unlikely]]
+        return false;
+      values[f] = static_cast<Value>(value);
+    }
+    bump(thread->counters.accesses);
+    return true;
+  }
+
+  static double first_field(const PointPath& path, const double* point) {
+    double value = 0;
+    return look_up(level_of(path), point, &value, 1) ? value : General::first_field(path, point);
+  }
+
+  template <class Value>
+  static void fields(const PointPath& path, const double* point, Value* values) {
+    if (!look_up(level_of(path), point, values, path.field_count)) General::fields(path, point, values);
+  }
+};
+
+void install_fast_linear_path(Level& level) {
+  if (level.dense == nullptr) return;
+  visit_dimensions(level.dimensions, [&](auto dims) {
+    if constexpr (dims() > 0)
+      visit_decoding(level, [&]<class Number>(Number) {
+        using Path = FastLinearPath<decltype(dims)::value, Number>;
+        level.first_field = Path::first_field;
+        level.float_fields = Path::template fields<float>;
+        level.double_fields = Path::template fields<double>;
+      });
+  });
+}
 
 decltype(auto) visit_general_path(const Level& level, auto&& visit) {
   return visit_dimensions(level.dimensions, [&](auto dims) {
@@ -316,6 +246,7 @@ void choose_point_path(Level& level) {
     level.float_fields = Path::template fields<float>;
     level.double_fields = Path::template fields<double>;
   });
+  if (level.options.interpolation == Interpolation::linear) install_fast_linear_path(level);
   visit_dimensions(level.dimensions, [&](auto dims) {
     const bool even = std::ranges::all_of(level.locators, AxisPair::suits);
     if (level.dense != nullptr)
