@@ -2,10 +2,20 @@
 
 #include "base/fail.hpp"
 
+// Weak, because HDF5 is netCDF's dependency and not ours, and netCDF may have been built without it.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] int H5Eset_auto2(std::int64_t stack, void* printer, void* data);
+
 namespace gridcache {
 
 std::recursive_mutex& netcdf_mutex() {
   static auto* const mutex = new std::recursive_mutex;  // never destroyed: static grids close their files at exit
+  // netCDF probes for attributes that may be absent, and stops HDF5 from printing each miss on one thread only.
+  thread_local bool is_quiet = false;
+  if (!is_quiet && H5Eset_auto2 != nullptr) {
+    const std::lock_guard lock{*mutex};
+    is_quiet = H5Eset_auto2(0, nullptr, nullptr) >= 0;
+  }
   return *mutex;
 }
 

@@ -95,6 +95,7 @@ TEST(Counters, ArePredictedExactlyAcrossNodes) {
   Grid grid = mpi::open(MPI_COMM_WORLD, shared_file([] { return ramp(8, 96); }), kDistributed);
   for (int y = 0; y < 96 && world_rank() == 0; y += 4) EXPECT_EQ(grid.at({1, 1.0 * y}), ramp_value(1, y));
   const LevelReport report = mpi::report(MPI_COMM_WORLD, grid).levels.at(0);
+  const bool crosses_nodes = !on_one_node();
   if (world_rank() == 0) {
     const std::uint64_t far = 12 - grid.placement().store_bytes / 256;
     Counters expected{.accesses = 24, .misses = far, .distinct_blocks = far};
@@ -105,7 +106,7 @@ TEST(Counters, ArePredictedExactlyAcrossNodes) {
          {&Counters::nanoseconds_opening, &Counters::nanoseconds_waited, &Counters::unbound_threads})
       expected.*member = report.total.*member;
     EXPECT_EQ(report.total, expected);
-    EXPECT_EQ(far > 0, !on_one_node());
+    EXPECT_EQ(far > 0, crosses_nodes);
   }
   const CounterSpread& accesses = *std::ranges::find(report.spreads, "accesses", &CounterSpread::name);
   EXPECT_EQ(std::tuple(accesses.sum, accesses.min, accesses.max, accesses.worst_rank),
