@@ -195,8 +195,9 @@ private:
       for (std::size_t c = 0; c < (Dims > 0 ? kMostCorners : corners); ++c) {
         const std::uintptr_t cell = blocks.glance(stencil.place(c));
         chunk.offsets[c * padded + i] = static_cast<std::int64_t>(cell);
-        __builtin_prefetch(
-            reinterpret_cast<const void*>(std::max(cell, reinterpret_cast<std::uintptr_t>(kNoCell.data()))), 0, 2);
+        // Prefetching an address with no page costs a page walk each time, so a miss takes one that is surely mapped.
+        const auto instead = reinterpret_cast<std::uintptr_t>(&chunk) & -static_cast<std::uintptr_t>(cell == 0);
+        __builtin_prefetch(reinterpret_cast<const void*>(cell | instead), 0, 2);
         all &= cell != 0;
       }
       unsure[unsure_count] = static_cast<std::uint16_t>(i);
