@@ -65,20 +65,21 @@ public:
     const bool asagi_is_right = !Linear && !case_.nested && kScale<Number> == 1 && case_.spacing <= Spacing::descending;
     const auto asagi = asagi_is_right ? open_with_asagi(path_, fields) : nullptr;
     const auto each_batch = [&](auto call) {
-      return timed(1e9 / static_cast<double>(count), [=, this] {
-        for (std::size_t first = 0; first < count; first += batch) call(&points_[first * Dims], first * fields);
-      });
+      return 1e9 / static_cast<double>(count) * seconds_of([&] {
+               for (std::size_t first = 0; first < count; first += batch) call(&points_[first * Dims], first * fields);
+             });
     };
-    const auto figures = bench_.medians(
-        5,
-        {asagi ? each_batch([&](const double* points, std::size_t first) {
-           asagi->look_up(points, batch, Dims, fields, &values_[first]);
-         })
-               : nullptr,
-         each_batch([&](const double* points, std::size_t first) { bare<Linear>(points, batch, &expected_[first]); }),
-         each_batch([&](const double* points, std::size_t first) {
-           grid.sample({points, batch * Dims}, std::span{&values_[first], batch * fields});
-         })});
+    const auto by_asagi = [&](const double* points, std::size_t first) {
+      asagi->look_up(points, batch, Dims, fields, &values_[first]);
+    };
+    const auto by_loop = [&](const double* points, std::size_t first) {
+      bare<Linear>(points, batch, &expected_[first]);
+    };
+    const auto by_grid = [&](const double* points, std::size_t first) {
+      grid.sample({points, batch * Dims}, std::span{&values_[first], batch * fields});
+    };
+    const auto figures = bench_.medians(5, {[&] { return asagi ? each_batch(by_asagi) : kNone; },
+                                            [&] { return each_batch(by_loop); }, [&] { return each_batch(by_grid); }});
     require(std::ranges::equal(values_, expected_, [](float a, float b) { return std::abs(a - b) < 1e-3; }),
             "WRONG VALUES");
     const std::string name = fmt::format("{}, {}", case_.name, Linear ? "linear" : "nearest");
