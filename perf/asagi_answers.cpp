@@ -20,26 +20,17 @@ struct TestAxis {
 
 /// With `members` > 0 the cell is a compound of that many floats.
 std::string write(const std::string& path, const std::vector<TestAxis>& axes, nc_type type, std::size_t members = 0) {
-  int file = 0, variable = 0;
+  int file = 0;
   check_netcdf(nc_create(path.c_str(), NC_NETCDF4, &file));
-  std::vector<int> ids(axes.size());
+  std::vector<int> ids;
   std::size_t cells = 1;
-  for (std::size_t d = 0; d < axes.size(); ++d) {
-    const std::string name(1, static_cast<char>('a' + d));
-    int& id = ids[axes.size() - 1 - d];
-    check_netcdf(nc_def_dim(file, name.c_str(), axes[d].size, &id));
-    cells *= axes[d].size;
-    if (axes[d].type == NC_NAT) continue;
-    std::vector<double> nodes(axes[d].size);
-    for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = axes[d].first + axes[d].step * static_cast<double>(i);
-    check_netcdf(nc_def_var(file, name.c_str(), axes[d].type, 1, &id, &variable));
-    check_netcdf(nc_put_var_double(file, variable, nodes.data()));
+  for (const TestAxis& axis : axes) {
+    const std::string name(1, static_cast<char>('a' + ids.size()));
+    ids.insert(ids.begin(),
+               perf::define_axis(file, name, perf::even_nodes(axis.size, axis.first, axis.step), axis.type));
+    cells *= axis.size;
   }
-  if (members > 0) check_netcdf(nc_def_compound(file, members * sizeof(float), "cell", &type));
-  for (std::size_t m = 0; m < members; ++m)
-    check_netcdf(nc_insert_compound(file, type, std::string(1, static_cast<char>('p' + m)).c_str(), m * sizeof(float),
-                                    NC_FLOAT));
-  check_netcdf(nc_def_var(file, "z", type, static_cast<int>(ids.size()), ids.data(), &variable));
+  const int variable = perf::define_cells(file, members > 0 ? perf::define_floats(file, members) : type, ids);
   std::vector<double> values(cells * std::max<std::size_t>(members, 1));
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i * 37 % 1259) / 10;
   check_netcdf(members > 0 ? nc_put_var(file, variable, std::vector<float>(values.begin(), values.end()).data())

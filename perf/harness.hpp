@@ -72,17 +72,19 @@ public:
     return middle;
   }
 
-  /// Less is better, and the goal is the least ratio of the peer's figure to ours.
+  /// Less is better, and the goal is the least ratio of the peer's figure to ours. Ours may be `most_floors` times the
+  /// floor.
   void row(const std::string& work, const char* unit, double ours, const std::string& peer, double theirs, double goal,
-           double floor = kNone) {
+           double floor = kNone, double most_floors = kNone) {
     const auto text = [](double figure) {
       return std::isnan(figure) ? "-" : fmt::format("{:.{}f}", figure, figure < 1 ? 3 : (figure < 100 ? 2 : 0));
     };
-    const bool is_short = !quick_ && theirs / ours < goal;
-    short_ += is_short ? 1 : 0;
+    const bool is_short = !quick_ && theirs / ours < goal, is_far = !quick_ && ours / floor > most_floors;
+    short_ += is_short || is_far ? 1 : 0;
     if (!prints_) return;
-    fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}{}\n", work, unit, text(ours), peer, text(theirs),
-               text(theirs / ours), text(goal), text(floor), is_short ? "  short" : "");
+    fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}{}{}\n", work, unit, text(ours), peer, text(theirs),
+               text(theirs / ours), text(goal), text(floor), is_short ? "  short" : "",
+               is_far ? "  far from the floor" : "");
     std::fflush(stdout);
   }
 
@@ -96,14 +98,19 @@ private:
   int short_ = 0;
 };
 
-/// Runs a program, which must succeed, and returns the words that it printed.
-inline std::vector<std::string> output_of(const std::vector<std::string>& arguments) {
+inline std::string shell_line(const std::vector<std::string>& arguments) {
   std::string command;
   for (const std::string& argument : arguments) {
     command += " '";
     for (const char c : argument) command += c == '\'' ? std::string{R"('\'')"} : std::string{c};
     command += '\'';
   }
+  return command;
+}
+
+/// Runs a program, which must succeed, and returns the words that it printed.
+inline std::vector<std::string> output_of(const std::vector<std::string>& arguments) {
+  const std::string command = shell_line(arguments);
   std::FILE* pipe = popen(command.c_str(), "r");
   require(pipe != nullptr, "cannot start a shell");
   std::stringstream output;

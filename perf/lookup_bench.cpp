@@ -4,8 +4,9 @@
 #include <thread>
 
 #include <gridcache/grid.hpp>
+#include "asagi_client.hpp"
 #include "harness.hpp"
-#include "peer_asagi.hpp"
+#include "peer_scipy.hpp"
 
 namespace perf {
 namespace {
@@ -55,24 +56,11 @@ void nearest(Bench& bench, const GridKind& kind, const std::vector<NearestCase>&
       for (const double *point = points, *end = points + work.positions.size(); point != end; point += 2)
         *value++ = static_cast<float>(grid.at({point, 2}));
     });
-    const Trial theirs = asagi ? trial([&] { asagi->look_up(points, values.size(), 2, 1, values.data()); }) : nullptr;
+    const Trial theirs = asagi ? trial([&] { asagi->look_up(points, values.size(), values.data()); }) : nullptr;
     const auto figures =
         bench.medians(9, {ours, theirs, trial([&] { bare_nearest(cells, kind.shape[0], work.positions, values); })});
     bench.row(c.name, "ns", figures[0], "ASAGI", figures[1], c.goal, figures[2]);
   }
-}
-
-double scipy_nanoseconds(const Bench& bench, const std::string& path, const std::vector<double>& points,
-                         double expected_sum) {
-  const std::string points_path = bench.folder() + "/points.raw";
-  std::vector<double> indices(points.size());
-  std::transform(points.begin(), points.end(), indices.begin(), [](double x) { return (x - kOrigin) / kSpacing; });
-  std::ofstream{points_path, std::ios::binary}.write(reinterpret_cast<const char*>(indices.data()),
-                                                     static_cast<std::streamsize>(indices.size() * sizeof(double)));
-  const auto words = output_of({PERF_SOURCE_DIR "/peer_scipy.py", path, points_path});
-  std::filesystem::remove(points_path);
-  require(words.size() == 2 && std::abs(std::stod(words[1]) / expected_sum - 1) < 1e-6, "SciPy finds other values");
-  return std::stod(words[0]);
 }
 
 void linear(Bench& bench, const GridKind& kind, const std::string& name) {
@@ -84,8 +72,10 @@ void linear(Bench& bench, const GridKind& kind, const std::string& name) {
   std::vector<float> values(count * kind.fields), corner_values(values.size());
   const Trial ours = timed(1e9 / static_cast<double>(count), [&] { grid.sample(work.positions, values); });
   const double figure = bench.medians(7, {ours})[0];
-  bench.row(name, "ns", figure, "SciPy",
-            scipy_nanoseconds(bench, path, work.positions, sum_of_last_fields(values, kind.fields)), 4);
+  std::vector<double> indices = work.positions;
+  for (double& x : indices) x = (x - kOrigin) / kSpacing;
+  const ScipyTimes scipy = time_scipy(path, indices, true, count, sum_of_last_fields(values, kind.fields));
+  bench.row(name, "ns", figure, "SciPy", scipy.point_nanoseconds, 4);
   if (kind.dims != 3) return;
 
   // ASAGI has no interpolation, so its time is that of the eight lookups alone. Both walk the same mesh.
@@ -97,30 +87,22 @@ void linear(Bench& bench, const GridKind& kind, const std::string& name) {
                                 grid.sample(stops.positions, {values.data(), stencils * kind.fields});
                               }),
                         !asagi ? nullptr : checked_nanoseconds(corners, corner_values, kind.fields, stencils, [&] {
-                          asagi->look_up(corners.positions.data(), count, 3, kind.fields, corner_values.data());
+                          asagi->look_up(corners.positions.data(), count, corner_values.data());
                         })});
   bench.row(name + ", 500,000 points", "ns", figures[0], "ASAGI", figures[1], 15);
 }
 
-double read_whole(const GridKind& kind, const std::string& path) {
-  return seconds_of([&] {
-    const auto cells = std::make_unique_for_overwrite<float[]>(kind.cells() * kind.fields);
-    int file = 0, variable = 0;
-    check_netcdf(nc_open(path.c_str(), NC_NOWRITE, &file));
-    check_netcdf(nc_inq_varid(file, "z", &variable));
-    check_netcdf(nc_get_var(file, variable, cells.get()));
-    check_netcdf(nc_close(file));
-  });
+double seconds_to_read(const GridKind& kind, const std::string& path) {
+  return seconds_of(
+      [&] { read_whole(path, std::make_unique_for_overwrite<float[]>(kind.cells() * kind.fields).get()); });
 }
 
 void opening(Bench& bench, const GridKind& kind, const std::string& name) {
   if (!bench.wants(name)) return;
   const std::string path = provide(kind, bench.folder());
-  const Trial theirs = open_with_asagi(provide(bench.scaled(kSmall), bench.folder()), 1)
-                           ? timed(1, [&] { open_with_asagi(path, 1); })
-                           : nullptr;
-  const auto figures =
-      bench.medians(3, {timed(1, [&] { Grid::open(path, kNearest); }), theirs, [&] { return read_whole(kind, path); }});
+  const Trial theirs = kHasAsagi ? timed(1, [&] { open_with_asagi(path, 1); }) : nullptr;
+  const auto figures = bench.medians(
+      3, {timed(1, [&] { Grid::open(path, kNearest); }), theirs, [&] { return seconds_to_read(kind, path); }});
   bench.row(name, "s", figures[0], "ASAGI", figures[1], 20, figures[2]);
 }
 
@@ -154,7 +136,7 @@ void on_demand(Bench& bench, const GridKind& kind, const std::string& name) {
   const Work work = plan("mesh", 2, kind.shape[0], values.size());
   const Trial ours = checked_nanoseconds(work, values, 1, 1'000'000,
                                          [&] { Grid::open(path, options).sample(work.positions, values); });
-  const auto figures = bench.medians(9, {ours, [&] { return 1e3 * read_whole(kind, path); }});
+  const auto figures = bench.medians(9, {ours, [&] { return 1e3 * seconds_to_read(kind, path); }});
   bench.row(name, "ms", figures[0], "nc_get_var", figures[1], 1 / 1.25);
 }
 

@@ -1,30 +1,60 @@
 #!/usr/bin/python3
-"""Times SciPy's linear interpolation, and prints nanoseconds per point and the sum of the last field.
+"""Times SciPy's interpolation. Prints the seconds to read the grid; the nanoseconds for each point to interpolate, and
+to read and write it as CSV; and the sum of the last field.
 
-    peer_scipy.py GRID.nc POINTS     POINTS holds raw doubles: fractional indices, x first
+    peer_scipy.py GRID.nc POINTS ORDER BATCH     POINTS holds raw doubles: fractional indices, x first
 """
+import io
 import statistics
 import sys
 import time
+from collections.abc import Callable
 
 import netCDF4
 import numpy as np
 from scipy.ndimage import map_coordinates
 
+MOST_BATCHES, MOST_ROWS = 2000, 20_000  # enough to time
 
-def main(grid_path: str, points_path: str) -> None:
-    cells = np.asarray(netCDF4.Dataset(grid_path)["z"][:])
-    fields = [np.ascontiguousarray(cells[name]) for name in cells.dtype.names or ()] or [cells]
-    indices = np.ascontiguousarray(np.fromfile(points_path).reshape(-1, cells.ndim).T[::-1])
-    values = np.zeros(indices.shape[1], np.float32)
-    seconds = []
-    for _ in range(3):
+
+def seconds(work: Callable[[], object], rounds: int = 3) -> float:
+    def once() -> float:
         start = time.perf_counter()
-        for field in fields:
-            map_coordinates(field, indices, output=values, order=1, mode="nearest", prefilter=False)
-        seconds.append(time.perf_counter() - start)
-    print(statistics.median(seconds) * 1e9 / len(values), values.sum(dtype=np.float64))
+        work()
+        return time.perf_counter() - start
+
+    return statistics.median(once() for _ in range(rounds))
+
+
+def main(grid_path: str, points_path: str, order: int, batch: int) -> None:
+    loaded = []
+    opening = seconds(lambda: loaded.append(np.asarray(netCDF4.Dataset(grid_path)["z"][:])), 1)
+    cells = loaded.pop()
+    fields = [np.ascontiguousarray(cells[name]) for name in cells.dtype.names or ()] or [cells]
+    points = np.fromfile(points_path).reshape(-1, cells.ndim)
+    indices = np.ascontiguousarray(points.T[::-1])
+    values = np.zeros((len(fields), len(points)), np.float32)
+
+    def interpolate(count: int, size: int) -> None:
+        for first in range(0, count, size):
+            part = slice(first, first + size)
+            for field, output in zip(fields, values):
+                map_coordinates(field, indices[:, part], output[part], order, mode="nearest", prefilter=False)
+
+    timed = min(len(points), MOST_BATCHES * batch)
+    each = seconds(lambda: interpolate(timed, batch)) / timed
+    interpolate(len(points), len(points))
+
+    rows = min(len(points), MOST_ROWS)
+    text = io.StringIO()
+    np.savetxt(text, points[:rows], "%.17g", ",")
+
+    def through_text() -> None:
+        read = np.loadtxt(io.StringIO(text.getvalue()), delimiter=",", ndmin=2)
+        np.savetxt(io.StringIO(), np.hstack([read, values[:, :rows].T]), "%.9g", ",")
+
+    print(opening, 1e9 * each, 1e9 * seconds(through_text, 1) / rows, values[-1].sum(dtype=np.float64))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))

@@ -1,30 +1,27 @@
 // A client's lookups, beside a local grid if it shares its server's node, and else beside distributed storage; and
 // batches through C and Fortran, beside C++. Run it on two ranks, on one host or two: rank 0 serves.
-#include <gridcache.h>
-
 #include <gridcache/mpi.hpp>
 #include <gridcache/service.hpp>
+#include "clients.hpp"
 #include "job_timing.hpp"
-
-extern "C" void sample_in_fortran(const char* path, std::size_t length, std::size_t count, const double* points,
-                                  float* values);
 
 namespace perf {
 namespace {
 
 using gridcache::Grid;
 
-class Client {
+class Service {
 public:
-  explicit Client(Bench& bench)
+  explicit Service(Bench& bench)
       : bench_{bench},
         kind_{bench.scaled(kBathymetry)},
         path_{kind_.path(bench.folder())},
         values_(bench.scaled(4'000'000)) {
     if (world_rank() == 0) {
       provide(kind_, bench.folder());
-      std::ofstream{yaml_} << "grids: {depth: {file: bathymetry.nc, registration: cell}}";
+      std::ofstream{yaml_} << "grids: {z: {file: bathymetry.nc, registration: cell}}";
     }
+    MPI_Barrier(MPI_COMM_WORLD);
     work_ = plan("random", 2, kind_.shape[0], values_.size());
   }
 
@@ -35,7 +32,7 @@ public:
     Grid other = one_host ? Grid::open(path_, options) : gridcache::mpi::open(MPI_COMM_WORLD, path_, options);
     if (world_rank() == 0) return gridcache::mpi::serve(MPI_COMM_WORLD, yaml_);
     const gridcache::mpi::Connection connection = gridcache::mpi::connect();
-    const Grid& served = connection.catalog.grid("depth");
+    const Grid& served = connection.catalog.grid("z");
     if (!one_host) keep_other_hosts_half(served);
     const auto figures = bench_.medians(15, {through(served), through(other)});
     bench_.row(one_host ? "client on its server's node, sample 8192^2" : "client on another host, sample 8192^2", "ns",
@@ -44,17 +41,11 @@ public:
   }
 
   void languages() {
-    gridcache_grid* handle = nullptr;
-    require(gridcache_open(path_.c_str(), "registration=cell", &handle) == 0, "cannot open through C");
-    const Grid grid = Grid::open(path_, {.registration = gridcache::Registration::cell});
-    const double* points = work_.positions.data();
-    const auto figures = bench_.medians(
-        31, {through(grid),
-             checked([&] { gridcache_sample_float(handle, values_.size(), points, values_.data(), nullptr); }),
-             checked([&] { sample_in_fortran(path_.data(), path_.size(), values_.size(), points, values_.data()); })});
+    const Batches all{work_.positions.data(), values_.data(), 2, 1, values_.size(), 1};
+    const auto in = [&](const Client& client) { return checked([client, all] { client(all); }); };
+    const auto figures = bench_.medians(31, {in(open_in_cpp(yaml_)), in(open_in_c(yaml_)), in(open_in_fortran(yaml_))});
     bench_.row("sample 8192^2 through C", "ns", figures[1], "C++", figures[0], 1 / 1.05);
     bench_.row("sample 8192^2 through Fortran", "ns", figures[2], "C++", figures[0], 1 / 1.05);
-    gridcache_close(handle);
   }
 
 private:
@@ -90,10 +81,10 @@ int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
   perf::Bench bench{argc, argv, perf::world_rank() == 1};
-  perf::Client client{bench};
+  perf::Service service{bench};
   const bool one_host = perf::on_one_host();
-  if (one_host && perf::world_rank() == 1) client.languages();
-  client.run();
+  if (one_host && perf::world_rank() == 1) service.languages();
+  service.run();
   MPI_Finalize();
   return bench.exit_status();
 }

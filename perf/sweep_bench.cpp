@@ -1,167 +1,226 @@
-// Many kinds of grid and batch that no other benchmark uses, each beside a bare loop and, where it can answer, ASAGI.
-#include <mpi.h>
+// Many kinds of grid and batch that no other benchmark uses, through every interface. Each is to be twice as fast as
+// the faster of ASAGI and SciPy, and to take at most twice the time of a bare loop.
+#include <charconv>
 
-#include <utility>
-
-#include <gridcache/grid.hpp>
+#include <gridcache/stats.hpp>
+#include "asagi_client.hpp"
+#include "clients.hpp"
 #include "harness.hpp"
-#include "peer_asagi.hpp"
+#include "peer_scipy.hpp"
+#include "sweep_grid.hpp"
 
 namespace perf {
 namespace {
 
-using gridcache::Grid;
+constexpr double kGoal = 2;
 
-enum class Spacing { even, descending, uneven, global };
-
-struct Case {
+struct Peer {
   const char* name;
-  std::vector<std::size_t> shape;
-  Spacing spacing = Spacing::even;  ///< of x
-  std::size_t fields = 1;           ///< above 1, a compound of floats
-  std::size_t batch = 0;            ///< 0: all points at once
-  bool nested = false;              ///< a second level, with the same values, covers the western half
+  double nanoseconds;
 };
 
-template <class Number>
-inline constexpr double kScale = std::is_integral_v<Number> ? 0.5 : 1;
+Peer faster(const Peer& a, const Peer& b) { return b.nanoseconds < a.nanoseconds ? b : a; }
 
-template <class Number, std::size_t Dims>
+std::string text_of(const std::string& path) {
+  std::string text(std::filesystem::file_size(path), '\0');
+  std::ifstream{path}.read(text.data(), std::ssize(text));
+  return text;
+}
+
 class Sweep {
 public:
-  Sweep(Bench& bench, Case kind) : bench_{bench}, case_{std::move(kind)}, path_{bench.folder() + "/sweep.nc"} {
-    std::mt19937_64 random{1};
-    std::size_t count = case_.fields;
-    for (std::size_t d = 0; d < Dims; ++d) {
-      strides_[d] = std::exchange(count, count * case_.shape[d]);
-      const Spacing spacing = d == 0 ? case_.spacing : Spacing::even;
-      const double step = spacing == Spacing::global ? 360 / static_cast<double>(case_.shape[d])
-                                                     : (spacing == Spacing::descending ? -25 : 25);
-      for (double node = 0; nodes_[d].size() < case_.shape[d];)
-        nodes_[d].push_back(
-            std::exchange(node, node + (spacing == Spacing::uneven ? static_cast<double>(1 + random() % 50) : step)));
-      inverse_steps_[d] = 1 / step;
-    }
-    for (cells_.reserve(count); cells_.size() < count;) cells_.push_back(static_cast<Number>(random() % 1000));
-    values_.resize(bench.scaled(400'000) * case_.fields);
-    expected_.resize(values_.size());
-    for (std::size_t i = 0; i < bench.scaled(400'000) * Dims; ++i) {
-      const double turns = case_.spacing == Spacing::global && i % Dims == 0 ? static_cast<double>(random() % 2) : 0;
-      points_.push_back(nodes_[i % Dims].back() * std::uniform_real_distribution{0.0, 1.0}(random)-360 * turns);
-    }
-    write();
-  }
+  Sweep(Bench& bench, const Case& kind, SweepGrid& grid, std::string path)
+      : bench_{bench},
+        case_{kind},
+        grid_{grid},
+        path_{std::move(path)},
+        values_(kind.points * kind.fields),
+        expected_(values_.size()) {}
 
-  template <bool Linear>
   void run() {
-    gridcache::GridSpec spec{
-        .levels = {
-            {path_, {.interpolation = Linear ? gridcache::Interpolation::linear : gridcache::Interpolation::nearest}}}};
-    if (case_.nested)
-      spec.levels.emplace_back(spec.levels[0]).options.region = gridcache::Box{{0}, {nodes_[0].back() / 2}};
-    const Grid grid = Grid::open(spec);
-    const std::size_t count = points_.size() / Dims, fields = case_.fields,
-                      batch = case_.batch > 0 ? case_.batch : count;
-    const bool asagi_is_right = !Linear && !case_.nested && kScale<Number> == 1 && case_.spacing <= Spacing::descending;
-    const auto asagi = asagi_is_right ? open_with_asagi(path_, fields) : nullptr;
-    const auto each_batch = [&](auto call) {
-      return 1e9 / static_cast<double>(count) * seconds_of([&] {
-               for (std::size_t first = 0; first < count; first += batch) call(&points_[first * Dims], first * fields);
-             });
-    };
-    const auto by_asagi = [&](const double* points, std::size_t first) {
-      asagi->look_up(points, batch, Dims, fields, &values_[first]);
-    };
-    const auto by_loop = [&](const double* points, std::size_t first) {
-      bare<Linear>(points, batch, &expected_[first]);
-    };
-    const auto by_grid = [&](const double* points, std::size_t first) {
-      grid.sample({points, batch * Dims}, std::span{&values_[first], batch * fields});
-    };
-    const auto figures = bench_.medians(5, {[&] { return asagi ? each_batch(by_asagi) : kNone; },
-                                            [&] { return each_batch(by_loop); }, [&] { return each_batch(by_grid); }});
-    require(std::ranges::equal(values_, expected_, [](float a, float b) { return std::abs(a - b) < 1e-3; }),
-            "WRONG VALUES");
-    const std::string name = fmt::format("{}, {}", case_.name, Linear ? "linear" : "nearest");
-    bench_.row(name, "ns", figures[2], "bare loop", figures[1], 0.5);
-    if (asagi) bench_.row(name, "ns", figures[2], "ASAGI", figures[0], 2);
+    for (const bool linear : {false, true}) {
+      linear_ = linear;
+      write_yaml();
+      lookups();
+    }
+    if (case_.batch == 0 && !case_.nested && !opens() && case_.spacing == Spacing::even) whole_grid();
   }
 
 private:
-  /// No bounds, missing values or counters, and compiled for the number of dimensions and the type.
-  template <bool Linear>
-  [[gnu::noinline]] void bare(const double* points, std::size_t count, float* values) const {
-    for (const double* end = points + count * Dims; points != end; points += Dims) {
-      const Number* cell = cells_.data();
-      std::array<double, Dims> weights{};
-      for (std::size_t d = 0; d < Dims; ++d) {
-        double position = points[d] * inverse_steps_[d];
-        if (d == 0 && case_.spacing == Spacing::global)
-          position += position < 0 ? static_cast<double>(case_.shape[0]) : 0;
-        if (d == 0 && case_.spacing == Spacing::uneven) {
-          const auto below = std::ranges::upper_bound(nodes_[0], points[0]) - 1;
-          position = static_cast<double>(below - nodes_[0].begin()) + (points[0] - *below) / (below[1] - *below);
-        }
-        const auto index = static_cast<std::int64_t>(position + (Linear ? 0 : 0.5));
-        weights[d] = position - static_cast<double>(index);
-        cell += index * strides_[d];
-      }
-      for (std::size_t f = 0; f < case_.fields; ++f)
-        *values++ = static_cast<float>(kScale<Number> * blend < Linear ? Dims : 0 > (cell + f, weights));
+  [[nodiscard]] bool opens() const { return !case_.chunk.empty(); }
+  [[nodiscard]] std::size_t dims() const { return case_.shape.size(); }
+  [[nodiscard]] double per_point() const { return 1e9 / static_cast<double>(case_.points); }
+  [[nodiscard]] int rounds() const { return opens() ? 3 : 9; }
+
+  void write_yaml() const {
+    std::ofstream yaml{yaml_};
+    yaml << fmt::format("grids:\n  z:\n    interpolation: {}\n    storage: {}\n    threads: 1\n    levels:\n",
+                        linear_ ? "linear" : "nearest", case_.storage)
+         << "    - sweep.nc\n";
+    if (case_.nested) yaml << fmt::format("    - {{file: sweep.nc, region: '0:{}'}}\n", grid_.middle_of_x);
+  }
+
+  void row(const std::string& work, const char* interface, double ours, const Peer& peer, double bare) {
+    bench_.row(fmt::format("{}, {}, {}", case_.name, work, interface), "ns", ours, peer.name, peer.nanoseconds, kGoal,
+               bare, kGoal);
+  }
+  void row(const char* interface, double ours, const Peer& peer, double bare) {
+    row(linear_ ? "linear" : "nearest", interface, ours, peer, bare);
+  }
+
+  void check() const {
+    require(std::ranges::equal(values_, expected_, [](float a, float b) { return std::abs(a - b) < 1e-3; }),
+            "WRONG VALUES");
+  }
+
+  Client open_bare() {
+    if (opens()) grid_.load();
+    return [this](const Batches& work) {
+      work.each([&grid = grid_, linear = linear_, size = work.size](auto* points, auto* values) {
+        grid.look_up(linear, points, size, values);
+      });
+    };
+  }
+
+  static Client as_client(std::shared_ptr<AsagiGrid> grid) {
+    return [grid = std::move(grid)](const Batches& work) {
+      grid->look_up(work.points, work.size * work.count, work.values);
+    };
+  }
+
+  Trial trial(const std::function<Client()>& open, std::size_t batch, std::vector<float>& values) {
+    const Batches work{grid_.points.data(), values.data(), dims(), case_.fields, batch, case_.points / batch};
+    if (opens()) return timed(per_point(), [open, work] { open()(work); });
+    return timed(per_point(), [client = open(), work] { client(work); });
+  }
+
+  /// The client's time and the bare loop's.
+  std::vector<double> measure(const std::function<Client()>& open, std::size_t batch) {
+    std::ranges::fill(values_, -1.0F);
+    auto figures =
+        bench_.medians(rounds(), {trial(open, batch, values_), trial([&] { return open_bare(); }, batch, expected_)});
+    check();
+    return figures;
+  }
+
+  void lookups() {
+    const std::size_t batch = case_.batch > 0 ? case_.batch : case_.points;
+    const unsigned levels = case_.nested ? 2 : 1;
+    grid_.look_up(linear_, grid_.points.data(), case_.points, expected_.data());
+    const ScipyTimes scipy = bench_.quick() ? ScipyTimes{}
+                                            : time_scipy(path_, grid_.positions(), linear_, batch,
+                                                         sum_of_last_fields(expected_, case_.fields));
+    const double scipy_open = scipy.open_seconds * per_point();
+    // It is timed also where it misreads the file, unless it would print a warning for each point.
+    Peer asagi{"ASAGI", kNone};
+    if (kHasAsagi && !linear_ && case_.spacing != Spacing::global) {
+      const auto open = [&] { return as_client(open_with_asagi(path_, case_.fields, levels)); };
+      asagi.nanoseconds = bench_.medians(opens() ? 1 : rounds(), {trial(open, 1, values_)})[0];
+    }
+    const Peer peer = faster({"SciPy", scipy.point_nanoseconds + (opens() ? scipy_open : 0)}, asagi);
+
+    using Opener = Client (*)(const std::string&);
+    for (const auto& [name, open] :
+         {std::pair<const char*, Opener>{"C++", open_in_cpp}, {"C", open_in_c}, {"Fortran", open_in_fortran}}) {
+      const auto figures = measure([&, in = open] { return in(yaml_); }, batch);
+      row(name, figures[0], peer, figures[1]);
+    }
+    if (!linear_ && case_.batch <= 1 && case_.storage == std::string{"auto"}) {
+      const auto figures =
+          measure([&] { return as_client(open_through(PERF_OUR_MODULE, path_, case_.fields, levels)); }, 1);
+      row("asagi.h", figures[0], asagi, figures[1]);
+    }
+    if (case_.batch == 0) command({"SciPy", scipy_open + scipy.point_nanoseconds + scipy.text_nanoseconds});
+  }
+
+  /// As a whole process on one thread, without this job's environment, in which it would start MPI.
+  void command(const Peer& peer) {
+    {
+      std::ofstream points{points_file_};
+      for (std::size_t i = 0; i < grid_.points.size(); i += dims())
+        points << fmt::format("{}\n", fmt::join(std::span{&grid_.points[i], dims()}, ","));
+    }
+    const std::string line =
+        shell_line({"env", "-i", PERF_COMMAND, "query", yaml_, points_file_}) + " >" + shell_line({output_file_});
+    const auto figures =
+        bench_.medians(3, {timed(per_point(), [&] { bare_command(); }),
+                           timed(per_point(), [&] { require(std::system(line.c_str()) == 0, "the command failed"); })});
+    const std::string output = text_of(output_file_);
+    const char *next = output.data() + output.find('\n'), *end = output.data() + output.size();
+    for (std::size_t i = 0; i < values_.size(); ++i)
+      for (std::size_t column = i % case_.fields == 0 ? dims() + 1 : 1; column > 0 && next < end; --column)
+        next = std::from_chars(next + 1, end, values_[i]).ptr;
+    check();
+    row("command", figures[1], peer, figures[0]);
+  }
+
+  /// Echoes each row, with its values.
+  void bare_command() {
+    grid_.load();
+    const std::string text = text_of(points_file_);
+    std::ofstream output{output_file_};
+    std::vector<double> point(dims());
+    std::vector<float> values(case_.fields);
+    std::vector<char> row(32 * (dims() + case_.fields));
+    for (const char *next = text.data(), *end = next + text.size(); next != end;) {
+      const char* start = next;
+      for (double& coordinate : point) next = std::from_chars(next, end, coordinate).ptr + 1;
+      grid_.look_up(linear_, point.data(), 1, values.data());
+      char* written = std::copy(start, next, row.data()) - 1;
+      for (const float value : values) *written++ = ',', written = std::to_chars(written, written + 24, value).ptr;
+      *written++ = '\n';
+      output.write(row.data(), written - row.data());
     }
   }
 
-  template <std::size_t Left>
-  double blend(const Number* cell, const std::array<double, Dims>& weights) const {
-    if constexpr (Left == 0) {
-      return *cell;
-    } else {
-      const double lower = blend<Left - 1>(cell, weights);
-      return lower + weights[Left - 1] * (blend<Left - 1>(cell + strides_[Left - 1], weights) - lower);
-    }
-  }
+  /// In nanoseconds for each number.
+  void whole_grid() {
+    const gridcache::Grid grid = gridcache::Catalog::load(yaml_).grid("z");
+    gridcache::CellBox box = grid.all_cells();
+    const double numbers = static_cast<double>(box.cells() * case_.fields);
+    box.count.back() = std::min<std::int64_t>(box.count.back(), box.count.back() * 20'000'000 / box.cells());
+    std::vector<double> ours(box.cells() * case_.fields), bare(ours.size());
+    const double per_number = 1e9 / static_cast<double>(ours.size());
+    auto figures = bench_.medians(
+        rounds(), {timed(per_number, [&] { grid.read(box, ours); }), timed(per_number, [&] { grid_.read(bare); })});
+    require(ours == bare, "WRONG VALUES");
+    row("read", "C++", figures[0], {"-", kNone}, figures[1]);
 
-  void write() const {
-    int file = 0, variable = 0;
-    std::array<int, Dims> ids{};
-    std::filesystem::create_directories(bench_.folder());
-    check_netcdf(nc_create(path_.c_str(), NC_NETCDF4, &file));
-    for (std::size_t d = 0; d < Dims; ++d) {
-      const std::string name(1, static_cast<char>('a' + d));
-      check_netcdf(nc_def_dim(file, name.c_str(), case_.shape[d], &ids[Dims - 1 - d]));
-      check_netcdf(nc_def_var(file, name.c_str(), NC_DOUBLE, 1, &ids[Dims - 1 - d], &variable));
-      if (d == 0 && case_.spacing == Spacing::global)
-        check_netcdf(nc_put_att_text(file, variable, "units", 12, "degrees_east"));
-      check_netcdf(nc_put_var_double(file, variable, nodes_[d].data()));
-    }
-    nc_type type = std::is_integral_v<Number> ? NC_SHORT : (sizeof(Number) == 4 ? NC_FLOAT : NC_DOUBLE);
-    if (case_.fields > 1) check_netcdf(nc_def_compound(file, case_.fields * sizeof(float), "cell", &type));
-    for (std::size_t f = 0; f < case_.fields && case_.fields > 1; ++f)
-      check_netcdf(nc_insert_compound(file, type, fmt::format("f{}", f).c_str(), f * sizeof(float), NC_FLOAT));
-    check_netcdf(nc_def_var(file, "z", type, Dims, ids.data(), &variable));
-    if (kScale<Number> != 1)
-      check_netcdf(nc_put_att_double(file, variable, "scale_factor", NC_DOUBLE, 1, &kScale<Number>));
-    check_netcdf(nc_put_var(file, variable, cells_.data()));
-    check_netcdf(nc_close(file));
+    std::vector<gridcache::FieldStats> fields;
+    std::array<double, 3> expected{};
+    figures = bench_.medians(5, {timed(1e9 / numbers, [&] { fields = gridcache::stats(grid); }),
+                                 timed(1e9 / numbers, [&] { expected = grid_.stats(); })});
+    std::array<double, 3> found{HUGE_VAL, -HUGE_VAL, 0};
+    for (const auto& field : fields)
+      found = {std::min(found[0], field.min), std::max(found[1], field.max), found[2] + field.sum};
+    require(found == expected, "WRONG VALUES");
+    row("stats", "C++", figures[0], {"-", kNone}, figures[1]);
   }
 
   Bench& bench_;
-  Case case_;
+  const Case& case_;
+  SweepGrid& grid_;
   std::string path_;
-  std::array<std::vector<double>, Dims> nodes_;
-  std::array<double, Dims> inverse_steps_{};
-  std::array<std::size_t, Dims> strides_{};
-  std::vector<Number> cells_;
-  std::vector<double> points_;
+  std::string yaml_ = bench_.folder() + "/sweep.yaml";
+  std::string points_file_ = bench_.folder() + "/sweep-points.csv";
+  std::string output_file_ = bench_.folder() + "/sweep-output.csv";
+  bool linear_ = false;
   std::vector<float> values_, expected_;
 };
 
 template <class Number, std::size_t Dims>
-void sweep(Bench& bench, const Case& kind) {
+void sweep(Bench& bench, Case kind) {
   if (!bench.wants(kind.name)) return;
-  Sweep<Number, Dims> each{bench, kind};
-  each.template run<false>();
-  each.template run<true>();
+  kind.points = bench.scaled(kind.points);
+  for (std::size_t d = 0; d < Dims && bench.quick(); ++d) {
+    kind.shape[d] = std::min<std::size_t>(kind.shape[d], 200);
+    if (!kind.chunk.empty()) kind.chunk[d] = std::min(kind.chunk[d], kind.shape[d]);
+  }
+  std::filesystem::create_directories(bench.folder());
+  const std::string path = bench.folder() + "/sweep.nc";
+  SweepGridOf<Number, Dims> grid{kind, path};
+  Sweep{bench, kind, grid, path}.run();
+  std::filesystem::remove(path);
 }
 
 }  // namespace
@@ -171,18 +230,30 @@ int main(int argc, char** argv) {
   using namespace perf;
   MPI_Init(&argc, &argv);  // ASAGI needs it for compounds
   Bench bench{argc, argv};
-  const std::vector<std::size_t> map{700, 300};
-  for (const Case& kind :
-       {Case{.name = "batches of 1", .shape = map, .batch = 1}, Case{.name = "batches of 8", .shape = map, .batch = 8},
-        Case{.name = "batches of 100", .shape = map, .batch = 100}, Case{"descending", map, Spacing::descending},
-        Case{"uneven", map, Spacing::uneven}, Case{"longitudes a turn away", map, Spacing::global},
-        Case{.name = "two levels", .shape = map, .nested = true}, Case{"thin, 2 x 100000", {2, 100'000}}})
+  const std::vector<std::size_t> map{700, 300}, chunked{1500, 1100};
+  for (const Case& kind : std::vector<Case>{
+           {.name = "batches of 1", .shape = map, .batch = 1},
+           {.name = "batches of 8", .shape = map, .batch = 8},
+           {.name = "batches of 100", .shape = map, .batch = 100},
+           {"descending", map, Spacing::descending},
+           {"uneven", map, Spacing::uneven},
+           {"longitudes a turn away", map, Spacing::global},
+           {.name = "two levels", .shape = map, .nested = true},
+           {"thin, 2 x 100000", {2, 100'000}},
+           {.name = "ten times the points", .shape = map, .points = 4'000'000},
+           {.name = "ten times the size", .shape = {25'900, 25'900}, .points = 4'000'000},
+       })
     sweep<float, 2>(bench, kind);
   sweep<double, 2>(bench, {"doubles", map});
   sweep<short, 2>(bench, {"packed shorts", map});
   sweep<float, 1>(bench, {"1-D", {5000}});
   sweep<float, 3>(bench, {.name = "21 fields", .shape = {30, 20, 25}, .fields = 21});
   sweep<float, 4>(bench, {"4-D", {30, 20, 25, 12}});
+  for (const char* storage : {"auto", "on_demand"})
+    for (const std::vector<std::size_t>& chunk : {std::vector<std::size_t>{1500, 1}, {1, 1100}, {7, 5}, chunked}) {
+      const std::string name = fmt::format("chunks of {}, {}", fmt::join(chunk, " x "), storage);
+      sweep<float, 2>(bench, {.name = name.c_str(), .shape = chunked, .chunk = chunk, .storage = storage});
+    }
   MPI_Finalize();
   return bench.exit_status();
 }

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -61,31 +62,62 @@ inline std::vector<float> cells_of(const GridKind& kind) {
   return values;
 }
 
+/// Returns the dimension. With `NC_NAT` it has no variable.
+inline int define_axis(int file, const std::string& name, const std::vector<double>& nodes, nc_type type = NC_DOUBLE,
+                       const std::string& units = "") {
+  int dimension = 0, variable = 0;
+  check_netcdf(nc_def_dim(file, name.c_str(), nodes.size(), &dimension));
+  if (type == NC_NAT) return dimension;
+  check_netcdf(nc_def_var(file, name.c_str(), type, 1, &dimension, &variable));
+  if (!units.empty()) check_netcdf(nc_put_att_text(file, variable, "units", units.size(), units.data()));
+  check_netcdf(nc_put_var_double(file, variable, nodes.data()));
+  return dimension;
+}
+
+inline std::vector<double> even_nodes(std::size_t size, double first, double step) {
+  std::vector<double> nodes(size);
+  for (std::size_t i = 0; i < size; ++i) nodes[i] = first + step * static_cast<double>(i);
+  return nodes;
+}
+
+/// A compound.
+inline nc_type define_floats(int file, std::size_t members) {
+  nc_type type = NC_NAT;
+  check_netcdf(nc_def_compound(file, members * sizeof(float), "cell", &type));
+  for (std::size_t m = 0; m < members; ++m)
+    check_netcdf(nc_insert_compound(file, type, ("f" + std::to_string(m)).c_str(), m * sizeof(float), NC_FLOAT));
+  return type;
+}
+
+/// The variable `z`, deflated if it has a chunk. Both lists go slowest first.
+inline int define_cells(int file, nc_type type, std::span<const int> dimensions,
+                        const std::vector<std::size_t>& chunk = {}) {
+  int variable = 0;
+  check_netcdf(nc_def_var(file, "z", type, static_cast<int>(dimensions.size()), dimensions.data(), &variable));
+  if (chunk.empty()) return variable;
+  check_netcdf(nc_def_var_chunking(file, variable, NC_CHUNKED, chunk.data()));
+  check_netcdf(nc_def_var_deflate(file, variable, 1, 1, 2));
+  return variable;
+}
+
 inline void write_grid(const GridKind& kind, const std::string& path) {
-  int file = 0, variable = 0;
-  std::array<int, 3> ids{};
-  nc_type type = NC_FLOAT;
+  int file = 0;
+  std::vector<int> ids;
   check_netcdf(nc_create(path.c_str(), NC_NETCDF4, &file));
-  for (unsigned slowest = 0; slowest < kind.dims; ++slowest) {
-    const unsigned d = kind.dims - 1 - slowest;
-    std::vector<double> axis(kind.shape[d]);
-    for (std::size_t i = 0; i < axis.size(); ++i) axis[i] = kOrigin + kSpacing * static_cast<double>(i);
-    const char* name = std::array{"x", "y", "depth"}[d];
-    check_netcdf(nc_def_dim(file, name, axis.size(), &ids[slowest]));
-    check_netcdf(nc_def_var(file, name, NC_DOUBLE, 1, &ids[slowest], &variable));
-    check_netcdf(nc_put_var_double(file, variable, axis.data()));
-  }
-  if (kind.fields == 3) {
-    check_netcdf(nc_def_compound(file, 3 * sizeof(float), "material", &type));
-    for (std::size_t f = 0; f < 3; ++f)
-      check_netcdf(nc_insert_compound(file, type, std::array{"rho", "mu", "lambda"}[f], f * sizeof(float), NC_FLOAT));
-  }
-  check_netcdf(nc_def_var(file, "z", type, static_cast<int>(kind.dims), ids.data(), &variable));
-  if (kind.deflated) {
-    check_netcdf(nc_def_var_chunking(file, variable, NC_CHUNKED, Index{512, 512}.data()));
-    check_netcdf(nc_def_var_deflate(file, variable, 1, 1, 2));
-  }
+  for (unsigned d = kind.dims; d-- > 0;)
+    ids.push_back(define_axis(file, std::array{"x", "y", "depth"}[d], even_nodes(kind.shape[d], kOrigin, kSpacing)));
+  const int variable = define_cells(file, kind.fields == 1 ? NC_FLOAT : define_floats(file, kind.fields), ids,
+                                    std::vector<std::size_t>(kind.deflated ? kind.dims : 0, 512));
   check_netcdf(nc_put_var(file, variable, cells_of(kind).data()));
+  check_netcdf(nc_close(file));
+}
+
+/// All of `z`, with one call.
+inline void read_whole(const std::string& path, void* cells) {
+  int file = 0, variable = 0;
+  check_netcdf(nc_open(path.c_str(), NC_NOWRITE, &file));
+  check_netcdf(nc_inq_varid(file, "z", &variable));
+  check_netcdf(nc_get_var(file, variable, cells));
   check_netcdf(nc_close(file));
 }
 

@@ -35,7 +35,7 @@ add_library(gridcache::core ALIAS gridcache_core)
 if(GRIDCACHE_WITH_MPI)
   # The command and the tests link these objects, since the library exports only the public API.
   file(GLOB mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
-  add_library(gridcache_objects OBJECT ${mpi_sources} bindings/c_api_mpi.cpp)
+  add_library(gridcache_objects OBJECT ${mpi_sources} bindings/c_api_mpi.cpp bindings/fortran_api.cpp)
   gridcache_compile(gridcache_objects)
   target_link_libraries(gridcache_objects PUBLIC gridcache_core MPI::MPI_CXX gridcache_uses_Highway)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../config/scatter.txt)
@@ -52,6 +52,7 @@ endif()
 if(GRIDCACHE_WITH_FORTRAN)
   add_library(gridcache_fortran SHARED bindings/gridcache_c.f90 bindings/gridcache.f90)
   gridcache_versioned(gridcache_fortran)
+  target_compile_options(gridcache_fortran PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-fno-semantic-interposition -fno-plt -finline-limit=300>)
   set_target_properties(gridcache_fortran PROPERTIES
     EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/modules LINKER_LANGUAGE Fortran)
   target_include_directories(gridcache_fortran PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/modules>

@@ -75,11 +75,11 @@ set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two 
 
 set(quick ${CMAKE_CURRENT_BINARY_DIR}/quick-grids --quick)
 gridcache_test(perf.lookup ON 1 RUN $<TARGET_FILE:lookup_bench> ${quick})
-gridcache_test(perf.sweep ON 1 RUN $<TARGET_FILE:sweep_bench> ${quick})
 gridcache_test(perf.memory ON 2 RUN $<TARGET_FILE:memory_bench> ${quick})
 gridcache_test(perf.cluster ON 1,1 RUN $<TARGET_FILE:cluster_bench> ${quick})
 gridcache_test(perf.kernels ON 2 RUN $<TARGET_FILE:kernel_bench> ${quick})
 if(GRIDCACHE_WITH_FORTRAN)
+  gridcache_test(perf.sweep ON 1 RUN $<TARGET_FILE:sweep_bench> ${quick})
   gridcache_test(perf.service ON 2 RUN $<TARGET_FILE:service_bench> ${quick})
 endif()
 

@@ -24,15 +24,24 @@ namespace detail {
 
 struct GridState;
 
-/// The single-point calls, compiled for this grid's shape and storage and picked at open.
+/// The calls for one or a few points, compiled for this grid's shape and storage and picked at open.
 struct PointPath {
   std::size_t dimensions = 0;
   std::size_t field_count = 0;
   std::size_t cell_bytes = 0;
   double (*first_field)(const PointPath&, const double* point) = nullptr;
-  void (*float_fields)(const PointPath&, const double* point, float* values) = nullptr;
-  void (*double_fields)(const PointPath&, const double* point, double* values) = nullptr;
+  // `count` is not 0.
+  void (*float_fields)(const PointPath&, const double* points, float* values, std::size_t count) = nullptr;
+  void (*double_fields)(const PointPath&, const double* points, double* values, std::size_t count) = nullptr;
   void (*raw_cell)(const PointPath&, const double* point, std::byte* cell) = nullptr;
+  std::size_t few = 1;  ///< the most points for which these beat the passes of a batch
+
+  void fields(const double* points, float* values, std::size_t count) const {
+    float_fields(*this, points, values, count);
+  }
+  void fields(const double* points, double* values, std::size_t count) const {
+    double_fields(*this, points, values, count);
+  }
 };
 
 [[noreturn]] void throw_wrong_count(const char* what, std::size_t given, std::size_t needed);
@@ -71,12 +80,12 @@ public:
   void at(std::span<const double> point, std::span<float> values) const {
     check_point(point);
     detail::require_count("values", values.size(), path_->field_count);
-    path_->float_fields(*path_, point.data(), values.data());
+    path_->fields(point.data(), values.data(), 1);
   }
   void at(std::span<const double> point, std::span<double> values) const {
     check_point(point);
     detail::require_count("values", values.size(), path_->field_count);
-    path_->double_fields(*path_, point.data(), values.data());
+    path_->fields(point.data(), values.data(), 1);
   }
 
   /// The nearest cell's `cell_bytes()` bytes, undecoded; `fields()` has their layout. Throws for a point outside,

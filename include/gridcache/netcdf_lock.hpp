@@ -4,8 +4,19 @@
 
 namespace gridcache {
 
+/// A recursive mutex, for `std::lock_guard` and its kin. Not collective; thread-safe.
+class NetcdfMutex {
+public:
+  /// It also turns off HDF5's printing of errors on this thread, as netCDF does only on the first that calls it.
+  void lock();
+  void unlock() { mutex_.unlock(); }
+
+private:
+  std::recursive_mutex mutex_;
+};
+
 /// netCDF-C is not thread-safe, even across files. Every call that gridcache makes into it holds this; hold it around
 /// your own while other threads may open grids or look up, and make no lookup meanwhile. Not collective; thread-safe.
-std::recursive_mutex& netcdf_mutex();
+NetcdfMutex& netcdf_mutex();
 
 }  // namespace gridcache

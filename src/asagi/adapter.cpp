@@ -87,7 +87,9 @@ void Adapter::setParam(const char* name, const char* value, unsigned int level) 
 }
 
 Api::Error Adapter::open(const char* filename, unsigned int level) {
-  return opening_.meet(std::max(threads_, 1U), ranks_->is_main_thread(), [&] { return open_alone(filename, level); });
+  return opening_.meet(std::max(threads_, 1U), ranks_->is_main_thread(),
+                       std::string{"open "} + (filename != nullptr ? filename : "a grid"),
+                       [&] { return open_alone(filename, level); });
 }
 
 Api::Error Adapter::open_alone(const char* filename, unsigned level) {

@@ -16,7 +16,13 @@ inline constexpr std::size_t kMaxSmallFileBytes = std::size_t{1} << 20;
 std::string read_small_file(const std::filesystem::path& file);
 std::string_view without_byte_order_mark(std::string_view text);
 
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\0'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 /// Lower case with `-` as `_`: the form in which names and keywords are compared.
 std::string fold(std::string_view text);
 /// The trimmed, non-empty pieces between any of `separators`.

@@ -2,8 +2,9 @@
 
 #include <gridcache/netcdf_lock.hpp>
 #include "base/fail.hpp"
-#include "base/text.hpp"
 #include "bindings/handles.hpp"
+#include "config/option_table.hpp"
+#include "grid/sampling.hpp"
 
 using namespace gridcache;
 using namespace gridcache::detail;
@@ -17,9 +18,9 @@ int sample(const gridcache_grid* handle, size_t count, const double* points, Val
   return without_exceptions([&] {
     const Grid& grid = required(handle)->grid;
     if (count > 0)
-      grid.sample({required(points), count * grid.dimensions()},
-                  std::span{required(values), count * grid.fields().size()},
-                  {reinterpret_cast<Status*>(status), status == nullptr ? 0 : count});
+      sample_points(grid, count, {required(points), count * grid.dimensions()},
+                    std::span{required(values), count * grid.path().field_count},
+                    {reinterpret_cast<Status*>(status), status == nullptr ? 0 : count});
   });
 }
 
@@ -53,13 +54,11 @@ int detail::record_error() noexcept {
   }
 }
 
+void detail::refuse_null() { fail(ErrorKind::usage, "a null pointer, or a handle that was never opened, was passed"); }
+
 Options detail::options_from(const char* text) {
   Options options;
-  for (const std::string& setting : split(text == nullptr ? "" : text, ";\n")) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) fail(ErrorKind::option, "'{}' is not NAME=VALUE", setting);
-    options.set(setting.substr(0, equals), setting.substr(equals + 1));
-  }
+  parse_options(options, text == nullptr ? "" : text);
   return options;
 }
 
@@ -82,7 +81,8 @@ int gridcache_close(gridcache_grid* grid) {
   return without_exceptions([&] {
     if (grid == nullptr) return;
     if (grid->borrowed) fail(ErrorKind::usage, "this grid belongs to a catalog or a nested grid; close that");
-    std::unique_ptr<gridcache_grid> { grid } -> grid.close();
+    const std::unique_ptr<gridcache_grid> owned{grid};
+    owned->grid.close();
   });
 }
 
@@ -132,10 +132,7 @@ int gridcache_level(const gridcache_grid* grid, size_t index, gridcache_grid** l
 }
 
 int gridcache_at(const gridcache_grid* grid, const double* point, double* values) {
-  return without_exceptions([&] {
-    const PointPath& path = required(grid)->grid.path();
-    path.double_fields(path, required(point), required(values));
-  });
+  return without_exceptions([&] { required(grid)->grid.path().fields(required(point), required(values), 1); });
 }
 
 int gridcache_sample(const gridcache_grid* grid, size_t count, const double* points, double* values, uint8_t* status) {

@@ -63,7 +63,10 @@ contains
     integer(c_int), intent(in) :: code
     integer, optional, intent(out) :: stat
     if (present(stat)) stat = code
-    if (present(stat) .or. code == 0) return
+    if (code /= 0 .and. .not. present(stat)) call stop_with_message()
+  end subroutine
+
+  subroutine stop_with_message()
     write (error_unit, "(2a)") "gridcache: ", gridcache_error_message()
     error stop 1
   end subroutine
@@ -219,14 +222,19 @@ contains
     call check(c_fortran_at(self%handle, size(point, kind=c_size_t), point, at), stat)
   end function
 
-  ! points(dimensions, n), values(fields, n) and status(n); arrays of any rank with those elements will do.
+  ! points(dimensions, n), values(fields, n) and status(n); flat arrays will do, as will more dimensions for n.
   subroutine sample_single(self, points, values, status, stat)
     class(gridcache_grid), intent(in) :: self
     real(real64), contiguous, target, intent(in) :: points(..)
     real(real32), contiguous, target, intent(out) :: values(..)
     integer(int8), contiguous, target, optional, intent(out) :: status(..)
     integer, optional, intent(out) :: stat
-    call sample_any(self, points, c_loc(values), size(values, kind=c_size_t), 0, status, stat)
+    type(c_array) :: arrays(3)
+    call describe(points, arrays(1))
+    call describe(values, arrays(2))
+    arrays(3) = c_array(c_null_ptr, 0, 0)
+    if (present(status)) call describe(status, arrays(3))
+    call check(c_fortran_sample_single(self%handle, arrays), stat)
   end subroutine
 
   subroutine sample_double(self, points, values, status, stat)
@@ -235,33 +243,26 @@ contains
     real(real64), contiguous, target, intent(out) :: values(..)
     integer(int8), contiguous, target, optional, intent(out) :: status(..)
     integer, optional, intent(out) :: stat
-    call sample_any(self, points, c_loc(values), size(values, kind=c_size_t), 1, status, stat)
+    type(c_array) :: arrays(3)
+    call describe(points, arrays(1))
+    call describe(values, arrays(2))
+    arrays(3) = c_array(c_null_ptr, 0, 0)
+    if (present(status)) call describe(status, arrays(3))
+    call check(c_fortran_sample_double(self%handle, arrays), stat)
   end subroutine
 
-  subroutine sample_any(self, points, values, value_count, doubles, status, stat)
-    type(gridcache_grid), intent(in) :: self
-    real(real64), target, intent(in) :: points(..)
-    type(c_ptr), intent(in) :: values
-    integer(c_size_t), intent(in) :: value_count
-    integer, intent(in) :: doubles
-    integer(int8), target, optional, intent(out) :: status(..)
-    integer, optional, intent(out) :: stat
-    type(c_ptr) :: statuses
-    integer(c_size_t) :: status_count
-    integer(c_int) :: code
-    statuses = c_null_ptr
-    status_count = 0
-    if (present(status)) then
-      statuses = c_loc(status)
-      status_count = size(status, kind=c_size_t)
-    end if
-    ! points(n, dimensions) has the right size, and would give wrong values.
-    code = 0
-    if (rank(points) > 1) code = counted("coordinates in the first dimension of points", size(points, 1, c_size_t), &
-                                         c_dimensions(self%handle))
-    if (code == 0) code = c_fortran_sample(self%handle, size(points, kind=c_size_t), c_loc(points), value_count, &
-                                           values, doubles, status_count, statuses)
-    call check(code, stat)
+  subroutine describe(numbers, array)
+    type(*), target :: numbers(..)
+    type(c_array), intent(out) :: array
+    integer :: d
+    array%data = c_loc(numbers)
+    array%size = 1
+    do d = 2, rank(numbers)
+      array%size = array%size * size(numbers, d, c_size_t)
+    end do
+    array%first_extent = 0
+    if (rank(numbers) > 1) array%first_extent = size(numbers, 1, c_size_t)
+    if (rank(numbers) > 0) array%size = array%size * size(numbers, 1, c_size_t)
   end subroutine
 
   subroutine prefetch(self, lower, upper, all_fit, stat)

@@ -3,6 +3,11 @@ module gridcache_c
   use, intrinsic :: iso_c_binding
   implicit none
 
+  type, bind(c) :: c_array
+    type(c_ptr) :: data
+    integer(c_size_t) :: size, first_extent
+  end type
+
   type, bind(c) :: c_axis
     type(c_ptr) :: name, units
     integer(c_int64_t) :: size
@@ -121,12 +126,15 @@ module gridcache_c
       real(c_double), intent(in) :: point(*)
       real(c_double), intent(out) :: value
     end function
-    integer(c_int) function c_fortran_sample(grid, coordinate_count, points, value_count, values, doubles, &
-                                             status_count, status) bind(c, name="gridcache_fortran_sample")
+    integer(c_int) function c_fortran_sample_single(grid, arrays) bind(c, name="gridcache_fortran_sample_single")
       import
-      type(c_ptr), value :: grid, points, values, status
-      integer(c_size_t), value :: coordinate_count, value_count, status_count
-      integer(c_int), value :: doubles
+      type(c_ptr), value :: grid
+      type(c_array), intent(in) :: arrays(3)
+    end function
+    integer(c_int) function c_fortran_sample_double(grid, arrays) bind(c, name="gridcache_fortran_sample_double")
+      import
+      type(c_ptr), value :: grid
+      type(c_array), intent(in) :: arrays(3)
     end function
     integer(c_int) function c_fortran_wrong_count(what, given, needed) bind(c, name="gridcache_fortran_wrong_count")
       import

@@ -40,10 +40,11 @@ int without_exceptions(auto&& call) noexcept {
   }
 }
 
+[[noreturn]] void refuse_null();
+
 template <class Object>
 Object* required(Object* pointer) {
-  if (pointer == nullptr)
-    throw Error{ErrorKind::usage, "a null pointer, or a handle that was never opened, was passed"};
+  if (pointer == nullptr) refuse_null();
   return pointer;
 }
 

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "io/axis_geometry.hpp"
+
 namespace gridcache::cli {
 
 double Coverage::nearest_turn(std::size_t d, double coordinate) const {
   const Axis& axis = axes_[d];
   const bool shifts =
       axis.longitude && std::isfinite(coordinate) && (coordinate < axis.lower || coordinate > axis.upper);
-  return shifts ? coordinate + 360 * std::round(((axis.lower + axis.upper) / 2 - coordinate) / 360) : coordinate;
+  return shifts ? coordinate + detail::turns_towards((axis.lower + axis.upper) / 2, coordinate) : coordinate;
 }
 
 bool Coverage::add(std::span<const double> point) {

@@ -2,8 +2,6 @@
 
 #include <fmt/compile.h>
 
-#include <array>
-
 #include "base/text.hpp"
 
 namespace gridcache::cli {
@@ -17,25 +15,26 @@ void append_text(std::string& output, std::string_view text) {
   if (quoted) output += '"';
 }
 
-void append_number(std::string& output, double number, bool as_float) {
-  std::array<char, 32> digits;
+char* write_number(char* output, double number, bool as_float) {
   const auto narrowed = static_cast<float>(number);
-  char* end = as_float && narrowed == number ? fmt::format_to(digits.data(), FMT_COMPILE("{}"), narrowed)
-                                             : fmt::format_to(digits.data(), FMT_COMPILE("{}"), number);
-  output.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
+  return as_float && narrowed == number ? fmt::format_to(output, FMT_COMPILE("{}"), narrowed)
+                                        : fmt::format_to(output, FMT_COMPILE("{}"), number);
 }
 
-void append_number(std::string& output, double number, std::string_view spelling) {
+char* write_number(char* output, double number, std::string_view spelling) {
   // No two decimals of up to 15 digits are the same double, so a plain one is the shortest but for its last zeros.
   const std::string_view digits = spelling.substr(spelling.starts_with('-') ? 1 : 0);
-  bool plain = !digits.empty() && digits.size() <= 15 && digits[0] >= '1', has_point = false;
-  for (const char c : digits) {
-    plain &= (c >= '0' && c <= '9') || c == '.';
+  if (digits.empty() || digits.size() > 15 || digits[0] < '1') return write_number(output, number);
+  char* end = output;
+  bool has_letter = false, has_point = false;
+  for (const char c : spelling) {
+    has_letter |= c > '9';
     has_point |= c == '.';
+    *end++ = c;
   }
-  if (!plain) return append_number(output, number);
-  while (has_point && spelling.back() == '0') spelling.remove_suffix(1);
-  output += spelling.substr(0, spelling.size() - (spelling.back() == '.' ? 1 : 0));
+  if (has_letter) return write_number(output, number);
+  while (has_point && end[-1] == '0') --end;
+  return end - (end[-1] == '.' ? 1 : 0);
 }
 
 }  // namespace gridcache::cli

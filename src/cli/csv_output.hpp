@@ -10,11 +10,15 @@ namespace gridcache::cli {
 /// Quoted where CSV needs it, and behind an apostrophe if a spreadsheet would run it as a formula.
 void append_text(std::string& output, std::string_view text);
 
-/// The shortest digits that read back as the same double, or as the same float if `as_float` and it is one.
-void append_number(std::string& output, double number, bool as_float = false);
+/// The most that writing a number takes.
+inline constexpr std::size_t kNumberBytes = 32;
 
-/// The same for a number that was read from `spelling`, which is mostly those digits already.
-void append_number(std::string& output, double number, std::string_view spelling);
+/// The shortest digits that read back as the same double, or as the same float if `as_float` and it is one. Returns
+/// their end.
+char* write_number(char* output, double number, bool as_float = false);
+
+/// The same for a number that was read from `spelling`, with a decimal point, which is mostly those digits already.
+char* write_number(char* output, double number, std::string_view spelling);
 
 /// Whether the field's values, at its nodes, are floats.
 inline bool holds_floats(const Field& field) {

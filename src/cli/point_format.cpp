@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
+#include <gridcache/box.hpp>
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "cli/point_columns.hpp"
@@ -256,7 +258,17 @@ void parse_rows(std::string_view text, std::size_t first_line, const PointFormat
   rows.fields.clear();
   const std::size_t width = format.columns.size(), dimensions = format.axis_columns.size();
   RecordCursor cursor{text, first_line, format.dialect};
-  for (Record record; cursor.next(record);) {
+  std::array<double, kMaxDimensions> numbers{};
+  std::array<std::string_view, kMaxDimensions> spellings;
+  for (Record record;;) {
+    while (width == dimensions && cursor.next_numbers(width, numbers.data(), spellings.data())) {
+      rows.lines.push_back(cursor.line() - 1);
+      for (std::size_t n = 0; n < width; ++n) {
+        rows.coordinates.push_back(numbers[format.axis_columns[n]]);
+        rows.fields.push_back(spellings[n]);
+      }
+    }
+    if (!cursor.next(record)) return;
     bool sound = !record.quote_is_open && (record.fields.size() <= width || used_width(record) <= width);
     for (const std::size_t column : format.axis_columns) {
       double& coordinate = rows.coordinates.emplace_back();

@@ -26,7 +26,14 @@ std::size_t record_end(std::string_view text, std::size_t least, const Dialect& 
 }
 
 std::size_t count_lines(std::string_view text, const Dialect& dialect) {
-  return static_cast<std::size_t>(std::ranges::count(text, dialect.newline));
+  constexpr std::size_t kPiece = 240;  // a count that fits a byte is many times faster
+  std::size_t lines = 0;
+  for (std::size_t first = 0; first < text.size(); first += kPiece) {
+    std::uint8_t in_piece = 0;
+    for (const char c : text.substr(first, kPiece)) in_piece += static_cast<std::uint8_t>(c == dialect.newline);
+    lines += in_piece;
+  }
+  return lines;
 }
 
 }  // namespace

@@ -28,6 +28,8 @@ public:
   Answerer(const Grid& grid, const PointFormat& format, bool with_status)
       : grid_{grid}, format_{format}, with_status_{with_status}, axis_of_column_(format.columns.size(), -1) {
     for (std::size_t d = 0; d < grid.dimensions(); ++d) axis_of_column_[format.axis_columns[d]] = static_cast<int>(d);
+    for (const Field& field : grid.fields()) as_floats_.push_back(holds_floats(field) ? 1 : 0);
+    numbers_.resize((grid.dimensions() + as_floats_.size() + 1) * kNumberBytes);
   }
 
   [[nodiscard]] std::string header() const {
@@ -66,23 +68,28 @@ private:
   }
 
   void print(std::size_t row) {
-    const std::size_t width = axis_of_column_.size();
+    const std::size_t width = axis_of_column_.size(), fields = as_floats_.size();
+    const double* point = &rows_.coordinates[row * grid_.dimensions()];
+    char *const start = numbers_.data(), *end = start;
+    const auto flush = [&] { output_.append(start, static_cast<std::size_t>(std::exchange(end, start) - start)); };
     for (std::size_t column = 0; column < width; ++column) {
-      if (const int d = axis_of_column_[column]; d >= 0)
-        append_number(output_, rows_.coordinates[row * grid_.dimensions() + static_cast<std::size_t>(d)],
-                      rows_.fields[row * width + column]);
-      else
-        pass_through(rows_.fields[row * width + column]);
-      output_ += ',';
+      const std::string_view field = rows_.fields[row * width + column];
+      if (const int d = axis_of_column_[column]; d >= 0) {
+        end = format_.dialect.decimal_comma ? write_number(end, point[d]) : write_number(end, point[d], field);
+      } else {
+        flush();
+        pass_through(field);
+      }
+      *end++ = ',';
     }
-    const std::vector<Field>& fields = grid_.fields();
-    for (std::size_t f = 0; f < fields.size(); ++f) {
-      append_number(output_, values_[row * fields.size() + f], holds_floats(fields[f]));
-      output_ += ',';
+    for (std::size_t f = 0; f < fields; ++f) {
+      end = write_number(end, values_[row * fields + f], as_floats_[f] != 0);
+      *end++ = ',';
     }
-    constexpr std::array kStatusNames{"ok,", "outside,", "missing,"};
-    if (with_status_) output_ += kStatusNames[static_cast<std::size_t>(status_[row])];
-    output_.back() = '\n';
+    constexpr std::array<std::string_view, 3> kStatusNames{"ok,", "outside,", "missing,"};
+    if (with_status_) end = std::ranges::copy(kStatusNames[static_cast<std::size_t>(status_[row])], end).out;
+    end[-1] = '\n';
+    flush();
   }
 
   void pass_through(std::string_view field) {
@@ -95,6 +102,8 @@ private:
   const PointFormat& format_;
   bool with_status_;
   std::vector<int> axis_of_column_;
+  std::vector<std::uint8_t> as_floats_;
+  std::vector<char> numbers_;  ///< those of a row, until they are appended in one go
   PointRows rows_;
   std::vector<double> values_;
   std::vector<Status> status_;

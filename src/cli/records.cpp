@@ -60,6 +60,23 @@ bool RecordCursor::next(Record& record) {
   return true;
 }
 
+bool RecordCursor::next_numbers(std::size_t count, double* numbers, std::string_view* fields) {
+  if (dialect_.decimal_comma) return false;
+  const char *next = rest_.data(), *const end = next + rest_.size();
+  for (std::size_t n = 0; n < count; ++n) {
+    while (next != end && *next == ' ') ++next;
+    auto [stop, error] = std::from_chars(next, end, numbers[n]);
+    fields[n] = {next, stop};
+    const bool last = n + 1 == count;
+    if (last && end - stop > 1 && stop[0] == '\r' && dialect_.newline == '\n') ++stop;
+    if (error != std::errc{} || stop == end || *stop != (last ? dialect_.newline : dialect_.delimiter)) return false;
+    next = stop + 1;
+  }
+  rest_ = {next, end};
+  ++line_;
+  return true;
+}
+
 std::string unquote(std::string_view field) {
   if (field.size() < 2 || field.front() != '"' || field.back() != '"') return std::string{field};
   std::string text;

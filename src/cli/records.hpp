@@ -36,6 +36,8 @@ public:
 
   /// False at the end of the text.
   bool next(Record& record);
+  /// Takes the next record only if it is `count` plain numbers and nothing else, which is much faster than `next`.
+  bool next_numbers(std::size_t count, double* numbers, std::string_view* fields);
   [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] std::size_t line() const { return line_; }
 

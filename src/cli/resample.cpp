@@ -23,9 +23,8 @@ Axis plan_axis(Axis axis, double lower, double upper, double spacing) {
   const auto [least, most] = std::minmax({axis.node(0), axis.node(axis.size - 1)});
   if (axis.longitude && lower > upper) upper += kFullCircle;
   // The same turn of the globe as the nodes.
-  const double shift = axis.longitude && std::isfinite(lower + upper)
-                           ? kFullCircle * std::round((lower + upper - least - most) / 2 / kFullCircle)
-                           : 0;
+  const double shift =
+      axis.longitude && std::isfinite(lower + upper) ? turns_towards((lower + upper) / 2, (least + most) / 2) : 0;
   if (!std::isfinite(lower)) lower = least;
   if (!std::isfinite(upper)) upper = most;
   if (spacing > 0 && axis.size > 1) {

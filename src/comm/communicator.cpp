@@ -2,12 +2,11 @@
 
 #include <array>
 #include <chrono>
-#include <cstdio>
 #include <numeric>
 #include <thread>
 
 #include "base/fail.hpp"
-#include "base/stopwatch.hpp"
+#include "base/wait_notice.hpp"
 #include "comm/transfer_limit.hpp"
 
 namespace gridcache::detail {
@@ -16,16 +15,14 @@ namespace {
 using namespace std::chrono_literals;
 
 void wait_aloud(MPI_Request& request, int rank, std::string_view purpose) {
-  const Stopwatch watch;
-  std::chrono::seconds next_word = 10s;
+  WaitNotice notice;
   for (int done = 0;;) {
     check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "duplicate the communicator");
     if (done != 0) return;
-    if (watch.elapsed() > 100ms) std::this_thread::sleep_for(100us);
-    if (watch.elapsed() < next_word) continue;
-    fmt::print(stderr, "gridcache: rank {} has waited {} s for the other ranks to {}; every rank must make this call\n",
-               rank, next_word.count(), purpose);
-    next_word *= 6;
+    if (notice.elapsed() < 100ms) continue;
+    std::this_thread::sleep_for(100us);
+    notice.poll(fmt::format("rank {}", rank),
+                fmt::format("the other ranks to {}; every rank must make this call", purpose));
   }
 }
 

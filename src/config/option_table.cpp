@@ -224,9 +224,12 @@ std::string print_options(const Options& options, bool only_tunes) {
   return lines;
 }
 
-void parse_options(Options& options, std::string_view lines) {
-  for (const std::string& line : split(lines, "\n"))
-    options.set(line.substr(0, line.find('=')), line.substr(line.find('=') + 1));
+void parse_options(Options& options, std::string_view settings) {
+  for (const std::string& setting : split(settings, ";\n")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) fail(ErrorKind::option, "'{}' is not NAME=VALUE", setting);
+    options.set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
 }
 
 std::string_view keyword(Storage storage) { return keyword_of(storage); }

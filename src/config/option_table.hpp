@@ -29,9 +29,10 @@ void set_option(Options& options, std::string_view name, const Items& items);
 /// Applies `GRIDCACHE_STORAGE` and the other overrides, and checks what C++ has set directly.
 Options with_environment(Options options);
 
-/// The options that only tune, or the others, as lines of `name=value`; and for those that tune, the inverse.
+/// The options that only tune, or the others, as lines of `name=value`.
 std::string print_options(const Options& options, bool only_tunes);
-void parse_options(Options& options, std::string_view lines);
+/// Settings of the form `name=value`, on lines or between semicolons.
+void parse_options(Options& options, std::string_view settings);
 
 std::string_view keyword(Storage storage);
 std::string_view keyword(Transport transport);

@@ -31,10 +31,10 @@ NodeTable::NodeTable(std::vector<double> nodes)
 
 AxisLocator::AxisLocator(const Axis& axis)
     : size{axis.size},
+      circle{axis.longitude && axis.size > 1 ? kFullCircle : 0},
       even{axis.even},
       lower_{axis.lower},
       upper_{axis.upper},
-      longitude_{axis.longitude},
       global_{axis.period > 0} {
   if (size == 1) {
     node_min = plain_min = span_min = Limits::lowest();
@@ -64,12 +64,12 @@ AxisLocator::AxisLocator(const Axis& axis)
   }
 
   // A bound that was computed, or a coordinate that was shifted, is off by a few units in the last place.
-  const double magnitude = std::max({std::abs(lower_), std::abs(upper_), longitude_ ? kFullCircle : 0});
+  const double magnitude = std::max({std::abs(lower_), std::abs(upper_), circle});
   const double computed = 4 * Limits::epsilon() * magnitude;
-  if (longitude_) snap += computed / axis.step;
+  if (axis.longitude) snap += computed / axis.step;
   // 80.1 is meant to be the last node even though the file, in float32, holds 80.0999985.
   const double slack = std::min(axis.rounding, 0.01 * axis.step) * (axis.cell_registered ? 2 : 1) +
-                       (longitude_ || axis.cell_registered ? computed : 0);
+                       (axis.longitude || axis.cell_registered ? computed : 0);
   lower_ -= slack;
   upper_ += slack;
   plain_min = axis.period == size ? span_min : lower_;
@@ -81,11 +81,13 @@ bool AxisLocator::admit_unusual(double& coordinate) const noexcept {
     coordinate = node_min;
     return false;
   }
-  const bool shifts = longitude_ && std::isfinite(coordinate);
-  if (shifts) {
+  const bool shifts = circle > 0 && std::isfinite(coordinate);
+  if (shifts && is_plain(turn(coordinate))) {
+    coordinate = turn(coordinate);
+  } else if (shifts) {
     // To the turn nearest the axis's middle, so that a point just outside a region is clamped to its near side.
     if (std::abs(coordinate) > 1e9) coordinate = std::fmod(coordinate, kFullCircle);
-    coordinate += kFullCircle * std::floor(((span_min + span_max) / 2 - coordinate) / kFullCircle + 0.5);
+    coordinate += turns_towards((span_min + span_max) / 2, coordinate);
   }
   const bool inside = (shifts && global_) || (coordinate >= lower_ && coordinate <= upper_);
   coordinate = std::clamp(coordinate, span_min, span_max);

@@ -9,15 +9,20 @@
 
 namespace gridcache::detail {
 
-/// The two nodes around a position. On a node, both are that node and the weight is 0.
+/// The two nodes around a position. On a node, both are that node and the weight is -0.
 struct Bracket {
   std::int64_t lower = 0;
   std::int64_t upper = 0;
   double weight = 0;  ///< of `upper`
 };
 
+/// With a weight of -0 it leaves any finite number as it is, and so both zeros.
+inline double blend_finite(double lower, double upper, double weight) noexcept {
+  return lower + weight * (upper - lower);
+}
+
 inline double blend(double lower, double upper, double weight) noexcept {
-  return weight == 0 ? lower : lower + weight * (upper - lower);
+  return weight == 0 ? lower : blend_finite(lower, upper, weight);
 }
 
 /// Coordinates to positions, which count nodes and have a fraction, on an axis with any spacing.
@@ -66,7 +71,8 @@ struct AxisLocator {
   double span_max = 0;
   double plain_min = 0;  ///< within this range, admitting is just clamping to the span
   double plain_max = 0;
-  double snap = 0;  ///< how far rounding puts the position of a node from its index
+  double snap = 0;    ///< how far rounding puts the position of a node from its index
+  double circle = 0;  ///< 360 on a longitude axis
   bool even = true;
   NodeTable table;
 
@@ -75,15 +81,23 @@ struct AxisLocator {
 
   /// Moves any coordinate into the span, by shifting or clamping, and says whether it was within the bounds.
   bool admit(double& coordinate) const noexcept {
-    if (!(coordinate >= plain_min && coordinate <= plain_max)) [[unlikely]]
+    if (!is_plain(coordinate)) [[unlikely]]
       return admit_unusual(coordinate);
     coordinate = std::min(std::max(coordinate, span_min), span_max);
     return true;
   }
 
+  /// A longitude outside the plain range, one turn nearer to it. It has no branch for scattered points to mispredict.
+  [[nodiscard]] double turn(double coordinate) const noexcept {
+    return coordinate + circle * (static_cast<int>(coordinate < plain_min) - static_cast<int>(coordinate > plain_max));
+  }
+
+  [[nodiscard]] bool bounds_hold(double coordinate) const noexcept { return within(coordinate, lower_, upper_); }
   /// Whether a coordinate is within the bounds, or can be shifted there.
   [[nodiscard]] bool covers(double coordinate) const noexcept {
-    return longitude_ ? admit(coordinate) : coordinate >= lower_ && coordinate <= upper_;
+    if (circle == 0) return bounds_hold(coordinate);
+    if (global_) return std::isfinite(coordinate);
+    return std::abs(coordinate - plain_min) < circle ? is_plain(turn(coordinate)) : admit(coordinate);
   }
 
   [[nodiscard]] double even_position(double coordinate) const noexcept { return (coordinate - origin) * inverse_step; }
@@ -100,19 +114,24 @@ struct AxisLocator {
   }
   [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
 
+  /// Past the outer nodes, the indices need to be wrapped.
   [[nodiscard]] Bracket bracket(double position) const noexcept {
-    const std::int64_t node = round(position);
-    if (std::abs(position - static_cast<double>(node)) <= snap) return {wrap(node), wrap(node), 0};
     const auto lower = static_cast<std::int64_t>(position);
-    return {lower, wrap(lower + 1), position - static_cast<double>(lower)};
+    const double weight = position - static_cast<double>(lower);
+    if (std::min(weight, 1 - weight) > snap) [[likely]]
+      return {lower, lower + 1, weight};
+    return {round(position), round(position), -0.0};
   }
 
 private:
+  static bool within(double coordinate, double least, double most) noexcept {
+    return static_cast<bool>(static_cast<int>(coordinate >= least) & static_cast<int>(coordinate <= most));
+  }
+  [[nodiscard]] bool is_plain(double coordinate) const noexcept { return within(coordinate, plain_min, plain_max); }
   bool admit_unusual(double& coordinate) const noexcept;
 
   double lower_ = 0;  ///< the bounds, with slack for rounding
   double upper_ = 0;
-  bool longitude_ = false;
   bool global_ = false;
 };
 

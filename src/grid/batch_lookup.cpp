@@ -238,6 +238,14 @@ private:
       if (corners_ == 1 && level_.plain_floats)
         return kernels::copy_floats(level_.first_codec, base, chunk.offsets.data(), chunk.count, fields, values,
                                     upcoming);
+    if (level_.alike && fields >= kernels::kFewestAcross && is_floating(level_.first_codec.type)) {
+      std::array<const double*, kMaxDimensions> weights{};
+      for (std::size_t d = 0, n = 0; d < level_.dimensions; ++d)
+        if (blends_[d]) weights[n++] = chunk.column(d);
+      return kernels::blend_across(level_.first_codec,
+                                   {base, chunk.offsets.data(), chunk.count, corners_, weights.data(), fields}, values,
+                                   upcoming);
+    }
     alignas(kernels::kAlignment) std::array<double, kChunkCells> decoded;
     bool any_missing = false;
     std::span rest = upcoming.offsets;
@@ -269,19 +277,16 @@ private:
     std::uint64_t outside_count = 0, missing_count = 0;
     for (std::size_t i = 0; i < chunk.count; ++i, values += fields) {
       const bool outside = chunk.any_outside && chunk.outside[i];
-      bool missing = false;
-      if (outside && level_.options.outside == Outside::nan)
-        std::fill_n(values, fields, static_cast<Value>(kNaN));
-      else
-        for (std::size_t f = 0; f < fields; ++f) missing |= std::isnan(values[f]);
+      const bool blank = outside && level_.options.outside == Outside::nan;
+      if (blank) std::fill_n(values, fields, static_cast<Value>(kNaN));
+      const bool missing = !blank && has_nan(values, fields);
       outside_count += outside ? 1 : 0;
       missing_count += missing ? 1 : 0;
       if (missing_ == Missing::error && missing) {
         bump(thread_.counters.missing);
         level_.fail_missing(point(chunk.first + i));
       }
-      if (!status_.empty())
-        status_[chunk.first + i] = outside ? Status::outside : (missing ? Status::missing : Status::ok);
+      if (!status_.empty()) status_[chunk.first + i] = status_of(outside, missing);
     }
     bump(thread_.counters.outside, outside_count);
     bump(thread_.counters.missing, missing_count);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "grid/tally.hpp"
+#include "numa/memory_limit.hpp"
 
 namespace gridcache::detail {
 
@@ -11,20 +12,31 @@ std::int64_t BlockCache::room() const noexcept {
   return std::ssize(unused_) + std::max({allowed, budget_.least_for_each - std::ssize(frames_), std::int64_t{0}});
 }
 
+bool BlockCache::add_slab(bool is_owed) {
+  // Slabs grow fast, to get huge pages early; their first touch by this thread puts them on its domain.
+  const auto in_largest = static_cast<std::int64_t>((std::size_t{32} << 20) / budget_.block_bytes);
+  const std::int64_t count =
+      std::min({8 * std::ssize(frames_), in_largest, budget_.most_for_each - std::ssize(frames_)});
+  const std::size_t bytes = static_cast<std::size_t>(std::max<std::int64_t>(count, 1)) * budget_.block_bytes;
+  // The budgets of many grids can add up to more than the simulation has left.
+  if (!is_owed && bytes >= kHugePage / 2)
+    if (const NodeMemory memory = node_memory(); memory.free_bytes < memory.limit_bytes / 64 + 4 * bytes) return false;
+  slabs_.emplace_back(bytes);
+  slab_used_bytes_ = slab_committed_bytes_ = 0;
+  return true;
+}
+
 bool BlockCache::secure_room() {
   if (!unused_.empty()) return true;
   if (room() == 0) return false;
-  if (budget_.left-- <= 0 && std::ssize(frames_) >= budget_.least_for_each) {
-    ++budget_.left;
+  const bool is_owed = std::ssize(frames_) < budget_.least_for_each;
+  if ((slabs_.empty() || slab_used_bytes_ == slabs_.back().size()) && !add_slab(is_owed)) {
+    budget_.left = 0;
     return false;
   }
-  if (slabs_.empty() || slab_used_bytes_ == slabs_.back().size()) {
-    // Slabs grow fast, to get huge pages early; their first touch by this thread puts them on its domain.
-    const auto in_largest = static_cast<std::int64_t>((std::size_t{32} << 20) / budget_.block_bytes);
-    const std::int64_t count =
-        std::min({8 * std::ssize(frames_), in_largest, budget_.most_for_each - std::ssize(frames_)});
-    slabs_.emplace_back(static_cast<std::size_t>(std::max<std::int64_t>(count, 1)) * budget_.block_bytes);
-    slab_used_bytes_ = slab_committed_bytes_ = 0;
+  if (budget_.left-- <= 0 && !is_owed) {
+    ++budget_.left;
+    return false;
   }
   frames_.push_back({.data = slabs_.back().data() + slab_used_bytes_});
   slab_used_bytes_ += budget_.block_bytes;

@@ -48,6 +48,9 @@ public:
   [[nodiscard]] std::deque<Frame>& frames() noexcept { return frames_; }
 
 private:
+  /// False if memory is scarce, unless the next frame `is_owed` to this thread.
+  bool add_slab(bool is_owed);
+
   BlockMap<std::uintptr_t> index_;
   CacheBudget& budget_;
   SiblingDirectory* siblings_;

@@ -12,7 +12,7 @@ template <class Value>
 class TileDecoder {
 public:
   TileDecoder(const Level& level, ThreadState& thread) : level_{level}, thread_{thread} {
-    for (std::size_t i = 0; i < kRun; ++i) offsets_[i] = static_cast<std::int64_t>(i * level.cell_bytes);
+    for (std::size_t i = 0; !in_runs_ && i < kRun; ++i) offsets_[i] = static_cast<std::int64_t>(i * level.cell_bytes);
   }
 
   void decode(const std::byte* cells, const IndexBox& cells_box, const IndexBox& part, Value* output,
@@ -22,12 +22,16 @@ public:
     for_each_tile({.count = part.count}, slab_edges(kOnes, part.count, tile_cells), [&](IndexBox tile) {
       for (std::size_t d = 0; d < kMaxDimensions; ++d) tile.first[d] += part.first[d];
       const auto count = static_cast<std::size_t>(tile.cells());
-      raw_.resize(kernels::pad(count) * level_.cell_bytes);
-      copy_overlap(cells, cells_box, raw_.data(), tile, level_.cell_bytes);
+      const std::byte* raw = cells + cells_box.offset_of(tile.first) * level_.cell_bytes;
+      if (!in_runs_ || !cells_box.holds_in_one_run(tile)) {
+        raw_.resize(kernels::pad(count) * level_.cell_bytes);
+        copy_overlap(cells, cells_box, raw_.data(), tile, level_.cell_bytes);
+        raw = raw_.data();
+      }
       if (output_box.holds_in_one_run(tile))
-        return decode_tile(tile, output + output_box.offset_of(tile.first) * fields);
+        return decode_tile(raw, tile, output + output_box.offset_of(tile.first) * fields);
       values_.resize(count * fields);
-      decode_tile(tile, values_.data());
+      decode_tile(raw, tile, values_.data());
       copy_overlap(reinterpret_cast<const std::byte*>(values_.data()), tile, reinterpret_cast<std::byte*>(output),
                    output_box, fields * sizeof(Value));
     });
@@ -37,13 +41,17 @@ private:
   static constexpr std::size_t kTileBytes = 1 << 16;
   static constexpr std::size_t kRun = 256;
 
-  void decode_tile(const IndexBox& tile, Value* values) {
+  void decode_tile(const std::byte* raw, const IndexBox& tile, Value* values) {
     const std::size_t fields = level_.field_count;
     const auto cells = static_cast<std::size_t>(tile.cells());
+    if (in_runs_) {
+      if (kernels::decode_run(level_.first_codec, raw, cells * fields, values)) count_missing(tile, values, 0, cells);
+      return;
+    }
     alignas(kernels::kAlignment) std::array<double, kRun> decoded;
     for (std::size_t first = 0; first < cells; first += kRun) {
       const std::size_t count = std::min(kRun, cells - first);
-      const auto base = reinterpret_cast<std::uintptr_t>(&raw_[first * level_.cell_bytes]);
+      const auto base = reinterpret_cast<std::uintptr_t>(raw + first * level_.cell_bytes);
       bool any_missing = false;
       for (std::size_t f = 0; f < fields; ++f) {
         kernels::decode(level_.codecs[f], base, offsets_.data(), kernels::pad(count), decoded.data());
@@ -57,8 +65,7 @@ private:
     const std::size_t fields = level_.field_count;
     std::uint64_t count = 0;
     for (std::size_t i = first; i < end; ++i) {
-      bool missing = false;
-      for (std::size_t f = 0; f < fields; ++f) missing |= std::isnan(values[i * fields + f]);
+      const bool missing = has_nan(values + i * fields, fields);
       count += missing ? 1 : 0;
       if (level_.options.missing == Missing::error && missing) {
         const Index index = tile.index_at(static_cast<std::int64_t>(i));
@@ -74,6 +81,8 @@ private:
   alignas(kernels::kAlignment) std::array<std::int64_t, kRun> offsets_;
   const Level& level_;
   ThreadState& thread_;
+  /// Whether cells that follow each other are one run of numbers.
+  bool in_runs_ = level_.alike && level_.cell_bytes == level_.field_count * size_of(level_.first_codec.type);
   std::vector<std::byte> raw_;
   std::vector<Value> values_;
 };

@@ -32,13 +32,16 @@ public:
   [[gnu::always_inline]] bool locate(const double* point, bool needs_cell) {
     bump(thread_.counters.accesses);
     std::array<Bracket, kMost> brackets;
+    bool shifted = false;
     for (std::size_t d = 0; d < dimensions(); ++d) {
       const AxisLocator& axis = level_.locators[d];
       double coordinate = point[d];
       inside_ &= axis.admit(coordinate);
       const double position = axis.position(coordinate);
-      brackets[d] = Linear ? axis.bracket(position) : Bracket{.lower = axis.wrap(AxisLocator::round(position))};
-      weights_[d] = brackets[d].weight;
+      const Bracket nodes = Linear ? axis.bracket(position) : Bracket{.lower = AxisLocator::round(position)};
+      brackets[d] = {axis.wrap(nodes.lower), axis.wrap(nodes.upper)};
+      weights_[d] = nodes.weight;
+      shifted |= std::abs(coordinate - point[d]) > 180 && axis.circle > 0;
     }
     if (!inside_) [[unlikely]] {
       const bool clamped = level_.clamps(point, thread_);
@@ -46,6 +49,7 @@ public:
       bump(thread_.counters.outside);
       if (!clamped) return false;
     }
+    if (shifted && inside_) thread_.turns_longitudes = true;
     level_.dense != nullptr ? find_in_array(brackets) : find_in_blocks(brackets);
     if (level_.watcher != nullptr) level_.watcher->saw(level_, point, inside_, cells_[0]);
     return true;
@@ -54,10 +58,10 @@ public:
   [[nodiscard]] const std::byte* nearest_cell() const { return cells_[0]; }
 
   template <class Value>
-  [[gnu::always_inline]] Status look_up(const double* point, std::span<Value> values, Missing missing) {
+  [[gnu::always_inline]] void look_up(const double* point, std::span<Value> values, Missing missing) {
     if (!locate(point, false)) {
       std::ranges::fill(values, static_cast<Value>(kNaN));
-      return Status::outside;
+      return;
     }
     bool complete = true;
     for (std::size_t f = 0; f < values.size(); ++f) {
@@ -69,8 +73,6 @@ public:
       bump(thread_.counters.missing);
       if (missing == Missing::error) level_.fail_missing(point);
     }
-    if (!inside_) return Status::outside;
-    return complete ? Status::ok : Status::missing;
   }
 
 private:
@@ -127,9 +129,9 @@ private:
 template <std::size_t Dims, bool Linear>
 struct GeneralPath {
   template <class Value>
-  [[gnu::noinline]] static Status look_up(const Level& level, const double* point, std::span<Value> values,
-                                          Missing missing) {
-    return watched(level, [&] { return GeneralLookup<Dims, Linear>{level}.look_up(point, values, missing); });
+  [[gnu::noinline]] static void look_up(const Level& level, const double* point, std::span<Value> values,
+                                        Missing missing) {
+    watched(level, [&] { GeneralLookup<Dims, Linear>{level}.look_up(point, values, missing); });
   }
 
   [[gnu::noinline]] static double first_field(const PointPath& path, const double* point) {
@@ -139,8 +141,9 @@ struct GeneralPath {
   }
 
   template <class Value>
-  [[gnu::noinline]] static void fields(const PointPath& path, const double* point, Value* values) {
-    look_up(level_of(path), point, std::span{values, path.field_count}, level_of(path).options.missing);
+  [[gnu::noinline]] static void fields(const PointPath& path, const double* points, Value* values, std::size_t count) {
+    for (; count > 0; --count, points += path.dimensions, values += path.field_count)
+      look_up(level_of(path), points, std::span{values, path.field_count}, level_of(path).options.missing);
   }
 
   [[gnu::noinline]] static void raw_cell(const PointPath& path, const double* point, std::byte* cell) {

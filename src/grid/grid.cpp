@@ -1,10 +1,10 @@
 #include <gridcache/grid.hpp>
 
 #include "base/fail.hpp"
-#include "grid/batch_lookup.hpp"
 #include "grid/box_read.hpp"
 #include "grid/nested_levels.hpp"
 #include "grid/opening.hpp"
+#include "grid/sampling.hpp"
 #include "io/coordinate_box.hpp"
 
 namespace gridcache {
@@ -14,30 +14,6 @@ using detail::GridState;
 using detail::Level;
 
 const Level& coarsest(const GridState& state) { return *state.levels.front(); }
-
-template <class Value>
-void sample_into(const Grid& grid, std::span<const double> points, std::span<Value> values, std::span<Status> status) {
-  const GridState& state = grid.state();
-  if (points.size() == state.dimensions && status.empty()) return grid.at(points, values);
-  const std::size_t count = points.size() / state.dimensions;
-  if (count * state.dimensions != points.size())
-    detail::fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(),
-                 state.dimensions);
-  detail::require_count("values", values.size(), count * state.field_count);
-  if (!status.empty()) detail::require_count("statuses", status.size(), count);
-
-  const Level& level = coarsest(state);
-  constexpr std::size_t kFewestForPasses = 12;
-  if (count < kFewestForPasses && status.empty() && level.dense != nullptr) {
-    for (std::size_t i = 0; i < count; ++i)
-      grid.at(points.subspan(i * state.dimensions, state.dimensions),
-              values.subspan(i * state.field_count, state.field_count));
-  } else if (state.levels.size() == 1) {
-    look_up_batch(level, points, values, status, level.options.missing);
-  } else {
-    look_up_nested(state, points, values, status);
-  }
-}
 
 }  // namespace
 
@@ -66,11 +42,11 @@ Grid::Grid(std::shared_ptr<GridState> state) : state_{std::move(state)}, path_{s
 }
 
 void Grid::sample(std::span<const double> points, std::span<float> values, std::span<Status> status) const {
-  sample_into(*this, points, values, status);
+  detail::sample_points(*this, detail::count_points(*this, values.size()), points, values, status);
 }
 
 void Grid::sample(std::span<const double> points, std::span<double> values, std::span<Status> status) const {
-  sample_into(*this, points, values, status);
+  detail::sample_points(*this, detail::count_points(*this, values.size()), points, values, status);
 }
 
 void Grid::read(const CellBox& box, std::span<float> values) const { read_box(coarsest(*state_), box, values); }

@@ -1,6 +1,7 @@
 #include "grid/kernels.hpp"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -25,7 +26,8 @@ HWY_INLINE hn::Vec<Integers> to_integer(Vector whole) {
   return hn::Sub(hn::BitCast(kI, hn::Add(whole, shift)), hn::BitCast(kI, shift));
 }
 
-/// Deals whole vectors of points, and returns how many: all, or those before one that needs more than clamping.
+/// Deals whole vectors of points, and returns how many: all, or those before one that needs more than a turn and
+/// clamping.
 template <std::size_t Dims>
 HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t first, std::size_t end,
                             const AxisLocator* HWY_RESTRICT axes, double* HWY_RESTRICT columns, std::size_t padded) {
@@ -33,6 +35,11 @@ HWY_INLINE std::size_t deal(const double* HWY_RESTRICT points, std::size_t first
     auto plain = hn::FirstN(kD, kLanes);
     const auto keep = [&](std::size_t d, Vector x) HWY_ATTR {
       const AxisLocator& axis = axes[d];
+      if (axis.circle > 0) {
+        const Vector circle = hn::Set(kD, axis.circle);
+        x = hn::Add(x, hn::Sub(hn::IfThenElseZero(hn::Lt(x, hn::Set(kD, axis.plain_min)), circle),
+                               hn::IfThenElseZero(hn::Gt(x, hn::Set(kD, axis.plain_max)), circle)));
+      }
       plain = hn::And(plain, hn::And(hn::Ge(x, hn::Set(kD, axis.plain_min)), hn::Le(x, hn::Set(kD, axis.plain_max))));
       hn::Store(hn::Min(hn::Max(x, hn::Set(kD, axis.span_min)), hn::Set(kD, axis.span_max)), kD,
                 columns + d * padded + i);
@@ -167,15 +174,70 @@ private:
   std::size_t points_each_step_;
 };
 
+/// Numbers that follow each other, as doubles.
+template <class Number, class Tag>
+HWY_INLINE hn::Vec<Tag> load_widened(Tag tag, const Number* numbers) {
+  const hn::Rebind<Number, Tag> narrow;
+  if constexpr (std::is_same_v<Number, double>) {
+    return hn::LoadU(tag, numbers);
+  } else if constexpr (std::is_same_v<Number, float> || std::is_same_v<Number, std::int32_t>) {
+    return hn::PromoteTo(tag, hn::LoadU(narrow, numbers));
+  } else if constexpr (sizeof(Number) < 4) {
+    return hn::PromoteTo(tag, hn::PromoteTo(hn::Rebind<std::int32_t, Tag>{}, hn::LoadU(narrow, numbers)));
+  } else {
+    std::array<double, kLanes> widened;
+    for (std::size_t lane = 0; lane < hn::Lanes(tag); ++lane) widened[lane] = static_cast<double>(numbers[lane]);
+    return hn::LoadU(tag, widened.data());
+  }
+}
+
+/// A codec's numbers, copied so that stores cannot alias them.
+class Rules {
+public:
+  explicit Rules(const FieldCodec& codec)
+      : least_{codec.valid_min},
+        most_{codec.valid_max},
+        fill_{codec.fill},
+        scale_{codec.scale_factor},
+        offset_{codec.add_offset} {}
+
+  template <class Tag, class Number>
+  HWY_INLINE hn::Vec<Tag> decode(Tag tag, const Number* numbers) const {
+    const auto raw = load_widened(tag, numbers);
+    const auto valid = hn::AndNot(hn::Eq(raw, hn::Set(tag, fill_)),
+                                  hn::And(hn::Ge(raw, hn::Set(tag, least_)), hn::Le(raw, hn::Set(tag, most_))));
+    return hn::IfThenElse(valid, hn::Add(hn::Mul(raw, hn::Set(tag, scale_)), hn::Set(tag, offset_)),
+                          hn::Set(tag, kNaN));
+  }
+
+private:
+  double least_, most_, fill_, scale_, offset_;
+};
+
+template <class Tag, class Values = hn::Vec<Tag>>
+HWY_INLINE Values blend_vectors(Tag tag, Values lower, Values upper, Values weight) {
+  return hn::IfThenElse(hn::Eq(weight, hn::Zero(tag)), lower, hn::Add(lower, hn::Mul(weight, hn::Sub(upper, lower))));
+}
+
+/// Gives every NaN the same bits, and says which lanes have one.
+template <class Tag, class Value>
+HWY_INLINE auto store_narrowed(Tag tag, hn::Vec<Tag> values, Value* output) {
+  const auto is_nan = hn::IsNaN(values);
+  values = hn::IfThenElse(is_nan, hn::Set(tag, kNaN), values);
+  if constexpr (std::is_same_v<Value, float>)
+    hn::StoreU(hn::DemoteTo(hn::Rebind<float, Tag>{}, values), hn::Rebind<float, Tag>{}, output);
+  else
+    hn::StoreU(values, tag, output);
+  return is_nan;
+}
+
 /// Plain loads beat the gather instructions on most processors.
 template <class Gathered>
 HWY_INLINE void decode_as(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* HWY_RESTRICT offsets,
                           std::size_t padded, double* HWY_RESTRICT values, const Upcoming& upcoming, auto&& read) {
   constexpr std::size_t kPiece = 256;
   alignas(kAlignment) std::array<Gathered, kPiece> gathered;
-  const Vector least = hn::Set(kD, codec.valid_min), most = hn::Set(kD, codec.valid_max),
-               fill = hn::Set(kD, codec.fill);
-  const Vector scale = hn::Set(kD, codec.scale_factor), offset = hn::Set(kD, codec.add_offset), nan = hn::Set(kD, kNaN);
+  const Rules rules{codec};
   Prefetcher prefetcher{upcoming, base, padded};
   for (std::size_t first = 0; first < padded; first += kPiece) {
     const std::size_t count = std::min(kPiece, padded - first);
@@ -184,15 +246,8 @@ HWY_INLINE void decode_as(const FieldCodec& codec, std::uintptr_t base, const st
       for (std::size_t lane = 0; lane < kLanes; ++lane) gathered[i + lane] = read(offsets[first + i + lane]);
       prefetcher.step();
     }
-    for (std::size_t i = 0; i < count; i += hn::Lanes(kD)) {
-      Vector raw;
-      if constexpr (std::is_same_v<Gathered, double>)
-        raw = hn::Load(kD, &gathered[i]);
-      else
-        raw = hn::PromoteTo(kD, hn::Load(hn::Rebind<Gathered, Doubles>{}, &gathered[i]));
-      const auto valid = hn::AndNot(hn::Eq(raw, fill), hn::And(hn::Ge(raw, least), hn::Le(raw, most)));
-      hn::Store(hn::IfThenElse(valid, hn::Add(hn::Mul(raw, scale), offset), nan), kD, values + first + i);
-    }
+    for (std::size_t i = 0; i < count; i += hn::Lanes(kD))
+      hn::Store(rules.decode(kD, &gathered[i]), kD, values + first + i);
   }
 }
 
@@ -259,38 +314,105 @@ bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_
   for (; i < count * fields; ++i) mark(hn::CappedTag<float, 1>{}, output + i);
   return any_missing;
 }
+
+/// The last vector of a point overlaps the one before.
+template <class Number, class Tag, class Value>
+HWY_NOINLINE bool blend_across_as(Tag tag, const FieldCodec& codec, const WideCells cells, Value* HWY_RESTRICT output,
+                                  const Upcoming& upcoming) {
+  const Rules rules{codec};
+  const std::size_t padded = pad(cells.count), lanes = hn::Lanes(tag), half = cells.corners / 2;
+  const auto axes = static_cast<std::size_t>(std::countr_zero(cells.corners));
+  alignas(kAlignment) std::array<double, kLanes << (kMaxDimensions - 1)> rows;
+  Prefetcher prefetcher{upcoming, cells.base, padded * cells.corners};
+  auto any_nan = hn::FirstN(tag, 0);
+  for (std::size_t i = 0, due = 0; i < cells.count; ++i, output += cells.fields) {
+    for (std::size_t next = 0; next < cells.fields; next += lanes) {
+      const std::size_t f = std::min(next, cells.fields - lanes);
+      const auto corner = [&](std::size_t c) HWY_ATTR {
+        return rules.decode(tag, reinterpret_cast<const Number*>(cells.base + cells.offsets[c * padded + i]) + f);
+      };
+      const auto row = [&](std::size_t c) HWY_ATTR { return hn::Load(tag, &rows[c * kLanes]); };
+      const auto halve = [&](std::size_t axis, auto&& from) HWY_ATTR {
+        const auto weight = hn::Set(tag, cells.weights[axis][i]);
+        for (std::size_t c = 0, kept = std::size_t{1} << axis; c < kept; ++c)
+          hn::Store(blend_vectors(tag, from(c), from(c + kept), weight), tag, &rows[c * kLanes]);
+      };
+      if (half > 0) halve(axes - 1, corner);
+      for (std::size_t axis = axes; axis > 1; --axis) halve(axis - 2, row);
+      any_nan = hn::Or(any_nan, store_narrowed(tag, half > 0 ? row(0) : corner(0), output + f));
+    }
+    for (due += cells.corners; due >= kLanes; due -= kLanes) prefetcher.step();
+  }
+  return !hn::AllFalse(tag, any_nan);
+}
 // NOLINTEND(performance-no-int-to-ptr)
+
+template <class Value>
+HWY_INLINE bool blend_across_any(const FieldCodec& codec, const WideCells& cells, Value* output,
+                                 const Upcoming& upcoming) {
+  const auto with = [&](auto tag) HWY_ATTR {
+    return codec.type == NumberType::float32 ? blend_across_as<float>(tag, codec, cells, output, upcoming)
+                                             : blend_across_as<double>(tag, codec, cells, output, upcoming);
+  };
+  return cells.fields >= kLanes ? with(kD) : with(hn::CappedTag<double, kFewestAcross>{});
+}
+
+bool blend_across_floats(const FieldCodec& codec, const WideCells& cells, float* output, const Upcoming& upcoming) {
+  return blend_across_any(codec, cells, output, upcoming);
+}
+
+bool blend_across_doubles(const FieldCodec& codec, const WideCells& cells, double* output, const Upcoming& upcoming) {
+  return blend_across_any(codec, cells, output, upcoming);
+}
+
+template <class Number, class Value>
+HWY_NOINLINE bool decode_run_as(const FieldCodec& codec, const Number* HWY_RESTRICT numbers, std::size_t count,
+                                Value* HWY_RESTRICT output) {
+  const Rules rules{codec};
+  std::size_t i = 0;
+  const auto run = [&](auto tag) HWY_ATTR {
+    auto any_nan = hn::FirstN(tag, 0);
+    for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag))
+      any_nan = hn::Or(any_nan, store_narrowed(tag, rules.decode(tag, numbers + i), output + i));
+    return !hn::AllFalse(tag, any_nan);
+  };
+  const bool any_in_vectors = run(kD);
+  return run(hn::CappedTag<double, 1>{}) || any_in_vectors;
+}
+
+template <class Value>
+HWY_INLINE bool decode_run_any(const FieldCodec& codec, const std::byte* numbers, std::size_t count, Value* output) {
+  return visit_type(codec.type, [&]<class Number>(Number) {
+    return decode_run_as(codec, reinterpret_cast<const Number*>(numbers), count, output);
+  });
+}
+
+bool decode_run_floats(const FieldCodec& codec, const std::byte* numbers, std::size_t count, float* output) {
+  return decode_run_any(codec, numbers, count, output);
+}
+
+bool decode_run_doubles(const FieldCodec& codec, const std::byte* numbers, std::size_t count, double* output) {
+  return decode_run_any(codec, numbers, count, output);
+}
 
 void blend(double* values, std::size_t padded, std::size_t half, const double* weights) {
   for (double* row = values; row < values + half * padded; row += padded)
-    for (std::size_t i = 0; i < padded; i += hn::Lanes(kD)) {
-      const Vector lower = hn::Load(kD, row + i), upper = hn::Load(kD, row + half * padded + i),
-                   weight = hn::Load(kD, weights + i);
-      const Vector between = hn::Add(lower, hn::Mul(weight, hn::Sub(upper, lower)));
-      hn::Store(hn::IfThenElse(hn::Eq(weight, hn::Zero(kD)), lower, between), kD, row + i);
-    }
+    for (std::size_t i = 0; i < padded; i += hn::Lanes(kD))
+      hn::Store(
+          blend_vectors(kD, hn::Load(kD, row + i), hn::Load(kD, row + half * padded + i), hn::Load(kD, weights + i)),
+          kD, row + i);
 }
 
 template <class Value>
 HWY_INLINE bool emit_as(const double* HWY_RESTRICT values, std::size_t count, Value* HWY_RESTRICT output,
                         std::size_t stride) {
-  const hn::Rebind<Value, Doubles> tag;
-  const Vector nan = hn::Set(kD, kNaN);
   auto any_nan = hn::FirstN(kD, 0);
   for (std::size_t i = 0; i < count; i += hn::Lanes(kD)) {
-    const Vector value = hn::Load(kD, values + i);
-    const auto is_nan = hn::IsNaN(value);
-    any_nan = hn::Or(any_nan, is_nan);
-    hn::Vec<decltype(tag)> narrowed;
-    if constexpr (std::is_same_v<Value, float>)
-      narrowed = hn::DemoteTo(tag, hn::IfThenElse(is_nan, nan, value));
-    else
-      narrowed = hn::IfThenElse(is_nan, nan, value);
     if (stride == 1 && i + hn::Lanes(kD) <= count) {
-      hn::StoreU(narrowed, tag, output + i);
+      any_nan = hn::Or(any_nan, store_narrowed(kD, hn::Load(kD, values + i), output + i));
     } else {
       alignas(kAlignment) std::array<Value, kLanes> lanes;
-      hn::Store(narrowed, tag, lanes.data());
+      any_nan = hn::Or(any_nan, store_narrowed(kD, hn::Load(kD, values + i), lanes.data()));
       for (std::size_t lane = 0; lane < std::min(hn::Lanes(kD), count - i); ++lane)
         output[(i + lane) * stride] = lanes[lane];
     }
@@ -318,6 +440,10 @@ HWY_EXPORT(bracket);
 HWY_EXPORT(spread);
 HWY_EXPORT(decode);
 HWY_EXPORT(copy_floats);
+HWY_EXPORT(decode_run_floats);
+HWY_EXPORT(decode_run_doubles);
+HWY_EXPORT(blend_across_floats);
+HWY_EXPORT(blend_across_doubles);
 HWY_EXPORT(blend);
 HWY_EXPORT(emit_floats);
 HWY_EXPORT(emit_doubles);
@@ -349,6 +475,22 @@ void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* of
 bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count,
                  std::size_t fields, float* output, const Upcoming& upcoming) {
   return HWY_DYNAMIC_DISPATCH(copy_floats)(codec, base, offsets, count, fields, output, upcoming);
+}
+
+bool decode_run(const FieldCodec& codec, const std::byte* numbers, std::size_t count, float* output) {
+  return HWY_DYNAMIC_DISPATCH(decode_run_floats)(codec, numbers, count, output);
+}
+
+bool decode_run(const FieldCodec& codec, const std::byte* numbers, std::size_t count, double* output) {
+  return HWY_DYNAMIC_DISPATCH(decode_run_doubles)(codec, numbers, count, output);
+}
+
+bool blend_across(const FieldCodec& codec, const WideCells& cells, float* output, const Upcoming& upcoming) {
+  return HWY_DYNAMIC_DISPATCH(blend_across_floats)(codec, cells, output, upcoming);
+}
+
+bool blend_across(const FieldCodec& codec, const WideCells& cells, double* output, const Upcoming& upcoming) {
+  return HWY_DYNAMIC_DISPATCH(blend_across_doubles)(codec, cells, output, upcoming);
 }
 
 void blend(double* values, std::size_t padded, std::size_t half, const double* weights) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include <gridcache/box.hpp>
 #include "grid/axis_locator.hpp"
 #include "io/field_codec.hpp"
 
@@ -47,6 +48,25 @@ void decode(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* of
 /// and says whether any value is missing.
 bool copy_floats(const FieldCodec& codec, std::uintptr_t base, const std::int64_t* offsets, std::size_t count,
                  std::size_t fields, float* output, const Upcoming& upcoming);
+
+/// Decoding and emitting at once, for `count` numbers that follow each other. Says whether any value is missing.
+bool decode_run(const FieldCodec& codec, const std::byte* numbers, std::size_t count, float* output);
+bool decode_run(const FieldCodec& codec, const std::byte* numbers, std::size_t count, double* output);
+
+/// The cells around `count` points, each of `fields` floating-point numbers that are alike.
+struct WideCells {
+  std::uintptr_t base;
+  const std::int64_t* offsets;  ///< a row for each corner
+  std::size_t count;
+  std::size_t corners;
+  const double* const* weights;  ///< a column for each axis that is blended
+  std::size_t fields;
+};
+inline constexpr std::size_t kFewestAcross = 4;
+
+/// Decoding, blending and emitting at once, with vectors across the fields of one point. Says whether any is missing.
+bool blend_across(const FieldCodec& codec, const WideCells& cells, float* output, const Upcoming& upcoming);
+bool blend_across(const FieldCodec& codec, const WideCells& cells, double* output, const Upcoming& upcoming);
 
 /// Halves the corners: the first `half` rows of values are blended with the rest.
 void blend(double* values, std::size_t padded, std::size_t half, const double* weights);

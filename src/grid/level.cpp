@@ -23,6 +23,7 @@ Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> 
   cell_bytes = description.cell_bytes;
   for (std::size_t d = 0; d < dimensions; ++d) locators[d] = AxisLocator{description.axes[d]};
   for (std::size_t d = 0; d + 1 < dimensions; d += 2) pairs[d / 2] = {locators[d], locators[d + 1]};
+  alike = are_alike(codecs);
   plain_floats = are_plain_floats(codecs);
   if (ledger->placement.block.empty()) dense = supply->store->pages.data();
   choose_point_path(*this);

@@ -33,6 +33,7 @@ struct Level : PointPath {
   std::array<AxisLocator, kMaxDimensions> locators;
   BlockLayout layout;
   std::vector<FieldCodec> codecs;
+  bool alike = false;         ///< see `are_alike`
   bool plain_floats = false;  ///< see `are_plain_floats`
 
   GridDescription description;
@@ -54,6 +55,17 @@ struct Level : PointPath {
     return state != nullptr ? *state : enrol();
   }
 
+  /// `Dims` is their number, or 0 for any. Without `Longitudes`, no axis may be one.
+  template <std::size_t Dims = 0, bool Longitudes = true>
+  [[nodiscard, gnu::always_inline]] bool covers(const double* point) const noexcept {
+    const std::size_t count = Dims > 0 ? Dims : dimensions;
+    bool all = true;
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < count; ++d)
+      all &= Longitudes ? locators[d].covers(point[d]) : locators[d].bounds_hold(point[d]);
+    return all;
+  }
+
   /// For a point outside: throws if the options say so, else says whether to look it up all the same.
   bool clamps(const double* point, ThreadState& state) const;
   [[nodiscard]] std::string outside_message(const double* point) const;
@@ -66,6 +78,17 @@ private:
   [[nodiscard]] ThreadState& enrol() const;
   void release() noexcept;
 };
+
+template <class Value>
+bool has_nan(const Value* values, std::size_t count) noexcept {
+  bool any = false;
+  for (std::size_t i = 0; i < count; ++i) any |= std::isnan(values[i]);
+  return any;
+}
+
+constexpr Status status_of(bool outside, bool missing) noexcept {
+  return outside ? Status::outside : (missing ? Status::missing : Status::ok);
+}
 
 /// What the copies of a `Grid` share. Its own path serves only several levels.
 struct GridState : PointPath {

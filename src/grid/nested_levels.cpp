@@ -1,6 +1,7 @@
 #include "grid/nested_levels.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "base/fail.hpp"
@@ -12,39 +13,29 @@ namespace {
 
 const GridState& grid_of(const PointPath& path) { return static_cast<const GridState&>(path); }
 
-bool covers(const Level& level, const double* point) {
-  for (std::size_t d = 0; d < level.dimensions; ++d)
-    if (!level.locators[d].covers(point[d])) return false;
-  return true;
-}
-
 template <class Value>
-void look_up_in(const Level& level, const double* point, Value* values) {
-  if constexpr (std::is_same_v<Value, float>)
-    level.float_fields(level, point, values);
-  else
-    level.double_fields(level, point, values);
-}
-
-template <class Value>
-void nested_fields(const PointPath& path, const double* point, Value* values) {
-  const auto& levels = grid_of(path).levels;
-  const std::span fields{values, path.field_count};
-  for (std::size_t n = levels.size() - 1; n > 0; --n) {
-    const Level& level = *levels[n];
-    if (!covers(level, point)) continue;
+void look_up_finest(const GridState& grid, const double* point, Value* values) {
+  for (std::size_t n = grid.levels.size() - 1; n > 0; --n) {
+    const Level& level = *grid.levels[n];
+    if (!level.covers(point)) continue;
     if (level.options.missing == Missing::nan)
-      look_up_in(level, point, values);
+      level.fields(point, values, 1);
     else
-      look_up_point(level, point, fields, Missing::nan);
-    if (std::ranges::none_of(fields, [](Value value) { return std::isnan(value); })) return;
+      look_up_point(level, point, std::span{values, grid.field_count}, Missing::nan);
+    if (!has_nan(values, grid.field_count)) return;
   }
-  look_up_in(*levels.front(), point, values);
+  grid.levels.front()->fields(point, values, 1);
+}
+
+template <class Value>
+void nested_fields(const PointPath& path, const double* points, Value* values, std::size_t count) {
+  for (; count > 0; --count, points += path.dimensions, values += path.field_count)
+    look_up_finest(grid_of(path), points, values);
 }
 
 double nested_first_field(const PointPath& path, const double* point) {
   std::array<double, kMaxFields> values;
-  nested_fields(path, point, values.data());
+  look_up_finest(grid_of(path), point, values.data());
   return values[0];
 }
 
@@ -52,6 +43,88 @@ void coarsest_raw_cell(const PointPath& path, const double* point, std::byte* ce
   const Level& level = *grid_of(path).levels.front();
   level.raw_cell(level, point, cell);
 }
+
+/// Hands the points down from the finest level, a piece at a time. `Dims` is as for `visit_dimensions`.
+template <std::size_t Dims, class Value>
+class Descent {
+public:
+  Descent(const GridState& grid, std::size_t piece)
+      : grid_{grid},
+        open_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
+        asked_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
+        picked_{std::make_unique_for_overwrite<double[]>(piece * dimensions())},
+        answers_{std::make_unique_for_overwrite<Value[]>(piece * grid.field_count)},
+        outcomes_{std::make_unique_for_overwrite<Status[]>(piece)} {}
+
+  /// `status` may be null.
+  void run(const double* points, std::size_t count, Value* values, Status* status) {
+    std::iota(open_.get(), open_.get() + count, 0);
+    for (std::size_t n = grid_.levels.size() - 1; n > 0; --n) {
+      const Places asked = take_covered(*grid_.levels[n], points, count);
+      answer(*grid_.levels[n], asked, Missing::nan, points, values, status);
+      count = reopen_unanswered(asked, count - asked.size());
+    }
+    const Level& coarsest = *grid_.levels.front();
+    answer(coarsest, {open_.get(), count}, coarsest.options.missing, points, values, status);
+  }
+
+private:
+  using Places = std::span<const std::uint32_t>;  ///< of points in the piece
+
+  [[nodiscard]] std::size_t dimensions() const { return Dims > 0 ? Dims : grid_.dimensions; }
+
+  /// Each place is written to both lists, and one of them moves on, so that there is no branch to mispredict.
+  [[gnu::noinline]] Places take_covered(const Level& level, const double* points, std::size_t count) {
+    std::uint32_t *open = open_.get(), *asked = asked_.get();
+    std::size_t taken = 0;
+    const auto take = [&](auto covers) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::uint32_t place = asked[taken] = open[i - taken] = open[i];
+        taken += static_cast<std::size_t>(covers(points + place * dimensions()));
+      }
+    };
+    if (std::ranges::any_of(level.locators, [](const AxisLocator& axis) { return axis.circle > 0; }))
+      take([&](const double* point) { return level.covers<Dims>(point); });
+    else
+      take([&](const double* point) { return level.covers<Dims, false>(point); });
+    return {asked, taken};
+  }
+
+  [[gnu::noinline]] void answer(const Level& level, Places places, Missing missing, const double* points, Value* values,
+                                Status* status) {
+    const std::size_t fields = grid_.field_count, count = places.size();
+    double* picked = picked_.get();
+    Value* answers = answers_.get();
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i)
+      std::memcpy(picked + i * dimensions(), points + places[i] * dimensions(), dimensions() * sizeof(double));
+    look_up_batch(level, {picked, count * dimensions()}, std::span{answers, count * fields}, {outcomes_.get(), count},
+                  missing);
+    if (fields == 1) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; ++i) values[places[i]] = answers[i];
+    } else {
+      for (std::size_t i = 0; i < count; ++i) std::copy_n(answers + i * fields, fields, values + places[i] * fields);
+    }
+    for (std::size_t i = 0; status != nullptr && i < count; ++i) status[places[i]] = outcomes_[i];
+  }
+
+  /// Returns how many are open then.
+  std::size_t reopen_unanswered(Places asked, std::size_t open_count) {
+    std::uint8_t any = 0;
+    for (const Status outcome : std::span{outcomes_.get(), asked.size()}) any |= static_cast<std::uint8_t>(outcome);
+    for (std::size_t i = 0; any != 0 && i < asked.size(); ++i)
+      if (outcomes_[i] != Status::ok) open_[open_count++] = asked[i];
+    return open_count;
+  }
+
+  const GridState& grid_;
+  std::unique_ptr<std::uint32_t[]> open_;
+  std::unique_ptr<std::uint32_t[]> asked_;
+  std::unique_ptr<double[]> picked_;
+  std::unique_ptr<Value[]> answers_;
+  std::unique_ptr<Status[]> outcomes_;
+};
 
 }  // namespace
 
@@ -63,8 +136,9 @@ Grid nest(std::vector<std::shared_ptr<Level>> levels) {
       fail(ErrorKind::levels, "levels do not match: {} has {} dimensions and {} fields, but {} has {} and {}",
            coarsest.description.source, coarsest.dimensions, coarsest.field_count, level->description.source,
            level->dimensions, level->field_count);
+  const std::size_t few = std::ranges::min(levels, {}, &Level::few)->few;
   const PointPath path{coarsest.dimensions,  coarsest.field_count,  coarsest.cell_bytes, nested_first_field,
-                       nested_fields<float>, nested_fields<double>, coarsest_raw_cell};
+                       nested_fields<float>, nested_fields<double>, coarsest_raw_cell,   few};
   return Grid{std::make_shared<GridState>(GridState{path, std::move(levels)})};
 }
 
@@ -76,34 +150,12 @@ void look_up_nested(const GridState& grid, std::span<const double> points, std::
   const bool in_place = std::ranges::all_of(grid.levels, [](const auto& level) { return level->dense != nullptr; });
   const std::size_t piece =
       std::min(total, std::max<std::size_t>((in_place ? 1 << 12 : 1 << 20) / (dimensions + fields), 256));
-  std::vector<std::size_t> open(piece), asked(piece);
-  std::vector<double> asked_points(piece * dimensions);
-  std::vector<Value> answers(piece * fields);
-  std::vector<Status> outcomes(piece);
-  for (std::size_t first = 0; first < total; first += piece) {
-    std::size_t open_count = std::min(piece, total - first);
-    std::iota(open.begin(), open.end(), first);
-    for (std::size_t n = grid.levels.size(); n-- > 0 && open_count > 0;) {
-      const Level& level = *grid.levels[n];
-      std::size_t asked_count = 0;
-      for (const std::size_t i : std::span{open.data(), std::exchange(open_count, 0)}) {
-        const double* point = &points[i * dimensions];
-        const bool asks = n == 0 || covers(level, point);
-        for (std::size_t d = 0; d < dimensions; ++d) asked_points[asked_count * dimensions + d] = point[d];
-        asked[asked_count] = open[open_count] = i;
-        asked_count += asks ? 1 : 0;
-        open_count += asks ? 0 : 1;
-      }
-      look_up_batch(level, {asked_points.data(), asked_count * dimensions},
-                    std::span{answers.data(), asked_count * fields}, {outcomes.data(), asked_count},
-                    n == 0 ? level.options.missing : Missing::nan);
-      for (std::size_t a = 0; a < asked_count; ++a) {
-        for (std::size_t f = 0; f < fields; ++f) values[asked[a] * fields + f] = answers[a * fields + f];
-        if (!status.empty()) status[asked[a]] = outcomes[a];
-        if (outcomes[a] != Status::ok) open[open_count++] = asked[a];
-      }
-    }
-  }
+  visit_dimensions(dimensions, [&](auto dims) {
+    Descent<dims(), Value> descent{grid, piece};
+    for (std::size_t first = 0; first < total; first += piece)
+      descent.run(&points[first * dimensions], std::min(piece, total - first), &values[first * fields],
+                  status.empty() ? nullptr : &status[first]);
+  });
 }
 
 template void look_up_nested(const GridState&, std::span<const double>, std::span<float>, std::span<Status>);

@@ -36,10 +36,9 @@ public:
     choose_storage();
     choose_layout();
     if (resident())
-      ledger_->at_open.scattered_bytes = load_store(team_,
-                                                    {description_, supply_->layout, in_blocks_, spans_nodes_,
-                                                     options_.numa, memory_bytes_, reader_.get(), supplies()},
-                                                    *store_);
+      ledger_->at_open.scattered_bytes = load_store(
+          team_, {description_, supply_->layout, in_blocks_, spans_nodes_, options_.numa, reader_.get(), supplies()},
+          *store_);
     connect();
     std::shared_ptr<Level> level;
     team_.together([&] {
@@ -83,19 +82,22 @@ private:
     return part_begin(seat_.holders, number, readers) == seat_.rank ? number : -1;
   }
 
+  void require_same(bool same) const {
+    if (!same)
+      fail(ErrorKind::usage, "{}: rank 0 {}", origin_.source,
+           origin_.in_memory ? "describes the array differently" : "sees a different file under this name");
+  }
+
   void open_source() {
     if (reader_) return;
     auto reader = origin_.open(options_);
-    if (seat_.rank != 0 && reader->fingerprint() != fingerprint_)
-      fail(ErrorKind::usage, "{}: rank 0 {}", origin_.source,
-           origin_.in_memory ? "describes the array differently" : "sees a different file under this name");
+    require_same(seat_.rank == 0 || reader->fingerprint() == fingerprint_);
     reader_ = std::move(reader);
   }
 
   void describe() {
     team_.together([&] {
-      memory_bytes_ = node_memory_bytes();
-      if (options_.cache == 0) options_.cache = default_cache_bytes(memory_bytes_, team_.neighbours());
+      if (options_.cache == 0) options_.cache = default_cache_bytes(node_memory().limit_bytes, team_.neighbours());
       if (options_.threads == 0) options_.threads = static_cast<int>(numa::process_cpus().size());
       if (seat_.rank != 0) return;
       open_source();
@@ -186,11 +188,14 @@ private:
     if (copies_) supply_->other_domains = make_store_source(store_, layout);
     if (options_.storage == Storage::direct) supply_->uncached = reader_;
     if (!resident() || spans_nodes_) team_.together([&] { supply_->elsewhere = file_source(chunk_bytes); });
+    // Only now have all ranks that need the file opened it.
+    const bool same = team_.matches_first(reader_ ? reader_->file() : nullptr);
+    team_.together([&] { require_same(same); });
     if (spans_nodes_)
       supply_->elsewhere = team_.connect(options_.transport, {layout, seat_.holders}, store_, supply_->elsewhere);
 
-    constexpr std::size_t kFrameOverhead =
-        128;  // so that tiny blocks cannot spend the budget many times on bookkeeping
+    // So that tiny blocks cannot spend the budget many times on bookkeeping.
+    constexpr std::size_t kFrameOverhead = 128;
     CacheBudget& budget = supply_->budget;
     budget.block_bytes = static_cast<std::size_t>(product(layout.edges())) * supply_->cell_bytes;
     const bool halved = from_file_ && needs_chunks;
@@ -229,7 +234,6 @@ private:
   std::shared_ptr<const CellReader> reader_;
   std::string fingerprint_;  ///< rank 0's
   GridDescription description_;
-  std::uint64_t memory_bytes_ = 0;
   bool spans_nodes_ = false;
   bool from_file_ = false;  ///< whether lookups read it
   bool copies_ = false;
@@ -263,7 +267,7 @@ Storage decide_storage(Team& team, Storage asked, std::uint64_t grid_bytes) {
   if (asked == Storage::automatic || asked == Storage::loaded) {
     // Ranks that open on their own each hold a copy.
     const auto copies = static_cast<std::uint64_t>(std::max(team.neighbours() / seat.ranks_on_node, 1));
-    const std::uint64_t most = largest_automatic_store(node_memory_bytes(), seat.ranks_on_node > 1) / copies;
+    const std::uint64_t most = largest_automatic_store(node_memory(), seat.ranks_on_node > 1) / copies;
     const auto share = static_cast<std::uint64_t>(
         part_begin(static_cast<std::int64_t>(grid_bytes), seat.holders_on_node, seat.holders));
     if (!team.all(grid_bytes <= most))

@@ -7,12 +7,18 @@
 namespace gridcache::detail {
 namespace {
 
-/// Decodes a valid number, and says whether it was one.
+template <std::size_t Dims>
+std::size_t dimensions_of(const Level& level) {
+  return Dims > 0 ? Dims : level.dimensions;
+}
+
+/// Decodes a field's valid number, and says whether it was one.
 template <class Number>
 struct Decoding {
   template <class Value>
-  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t /*field*/,
+  [[gnu::always_inline]] static bool decode(const Level& level, const std::byte* cell, std::size_t field,
                                             Value& value) {
+    const FieldCodec& codec = field == 0 ? level.first_codec : level.codecs[field];
     const auto raw = static_cast<double>(load<Number>(cell + codec.offset_bytes));
     value = static_cast<Value>(codec.unpack(raw));
     return codec.is_valid(raw);
@@ -27,11 +33,11 @@ struct PlainFloat {};
 template <bool Checked>
 struct Decoding<PlainFloat<Checked>> {
   template <class Value>
-  [[gnu::always_inline]] static bool decode(const FieldCodec& codec, const std::byte* cell, std::size_t field,
+  [[gnu::always_inline]] static bool decode(const Level& level, const std::byte* cell, std::size_t field,
                                             Value& value) {
     const auto raw = load<float>(cell + field * sizeof(float));
     value = raw;
-    return !Checked || std::islessgreater(raw, codec.float_fill);
+    return !Checked || std::islessgreater(raw, level.first_codec.float_fill);
   }
 };
 
@@ -45,6 +51,37 @@ void visit_decoding(const Level& level, auto&& visit) {
   if (std::ranges::all_of(level.codecs, is_usual)) visit_type(level.first_codec.type, visit);
 }
 
+/// The point itself, or a copy with its longitude turned towards the grid.
+template <std::size_t Dims>
+class Turned {
+public:
+  [[gnu::always_inline]] const double* of(const Level& level, const ThreadState& thread, const double* point) {
+    if (!thread.turns_longitudes) [[likely]]
+      return point;
+    const std::size_t dimensions = dimensions_of<Dims>(level);
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < dimensions; ++d) copy_[d] = level.locators[d].turn(point[d]);
+    return copy_.data();
+  }
+
+private:
+  std::array<double, kMostDimensions<Dims>> copy_;
+};
+
+/// Does `usual(thread, point, values)` for each point, until it says that one is not usual; `General` takes the rest.
+/// `Fields` is their number, or 0 for any.
+template <class General, std::size_t Dims, std::size_t Fields, class Value>
+[[gnu::always_inline]] inline void for_usual_points(const Level& level, const double* points, Value* values,
+                                                    std::size_t count, auto&& usual) {
+  if (ThreadState* thread = level.slots[thread_slot]) [[likely]]
+    for (; usual(*thread, points, values); points += dimensions_of<Dims>(level)) {
+      bump(thread->counters.accesses);
+      if (--count == 0) return;
+      values += Fields > 0 ? Fields : level.field_count;
+    }
+  General::fields(level, points, values, count);
+}
+
 enum class Held { as_array, in_store_and_cache, in_cache };
 
 /// The usual nearest lookup, with no call and no stack frame: a point between the outer nodes, a cell that is at hand
@@ -54,10 +91,10 @@ struct FastPath {
   static constexpr bool kDense = How == Held::as_array;
   using General = GeneralPath<Dims, false>;
 
-  [[gnu::always_inline]] static bool find(const Level& level, const double* point, ThreadState* thread,
+  [[gnu::always_inline]] static bool find(const Level& level, const double* given, ThreadState& thread,
                                           const std::byte*& cell) {
-    if (thread == nullptr) [[unlikely]]
-      return false;
+    Turned<Dims> turned;
+    const double* point = turned.of(level, thread, given);
     cell = level.dense;
     CellPlace place = kOrigin;
     const auto add = [&](std::size_t d, std::int64_t index) {
@@ -66,7 +103,7 @@ struct FastPath {
       else
         place = level.layout.extend(place, d, index);
     };
-    const std::size_t dimensions = Dims > 0 ? Dims : level.dimensions;
+    const std::size_t dimensions = dimensions_of<Dims>(level);
     const std::size_t paired = Even ? dimensions / 2 * 2 : 0;
 #pragma GCC unroll 2
     for (std::size_t d = 0; d < paired; d += 2) {
@@ -84,7 +121,7 @@ struct FastPath {
       add(d, AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d])));
     }
     if constexpr (!kDense)
-      cell = How == Held::in_cache ? thread->blocks->find_cached(place) : thread->blocks->find(place);
+      cell = How == Held::in_cache ? thread.blocks->find_cached(place) : thread.blocks->find(place);
     if (!kDense && cell == nullptr) [[unlikely]]
       return false;
     // A walk through a mesh soon gets there, in an order that the hardware cannot foresee.
@@ -98,30 +135,30 @@ struct FastPath {
     ThreadState* thread = level.slots[thread_slot];
     const std::byte* cell = nullptr;
     double value = 0;
-    if (!find(level, point, thread, cell) || !Decoding<Number>::decode(level.first_codec, cell, 0, value)) [[unlikely]]
+    if (thread == nullptr || !find(level, point, *thread, cell) || !Decoding<Number>::decode(level, cell, 0, value))
+        [[unlikely]]
       return General::first_field(path, point);
     bump(thread->counters.accesses);
     return value;
   }
 
-  /// `Fields` is their number, or 0 for any.
   template <class Number, class Value, std::size_t Fields = 0>
-  static void fields(const PointPath& path, const double* point, Value* values) {
+  static void fields(const PointPath& path, const double* points, Value* all_values, std::size_t count) {
     const Level& level = level_of(path);
-    ThreadState* thread = level.slots[thread_slot];
-    const std::byte* cell = nullptr;
-    if (!find(level, point, thread, cell)) [[unlikely]]
-      return General::fields(path, point, values);
-    if constexpr (kDense && Dims == 3) prefetch_stencil(level, cell, *thread);
-    const std::size_t count = Fields > 0 ? Fields : path.field_count;
-    constexpr bool kCopies = std::is_same_v<Number, PlainFloat<false>> && std::is_same_v<Value, float>;
-    if constexpr (kCopies) std::memcpy(values, cell, count * sizeof(float));
-#pragma GCC unroll 4
-    for (std::size_t f = 0; !kCopies && f < count; ++f)
-      if (!Decoding<Number>::decode(std::is_class_v<Number> ? level.first_codec : level.codecs[f], cell, f, values[f]))
-          [[unlikely]]
-        return General::fields(path, point, values);
-    bump(thread->counters.accesses);
+    const auto usual = [&](ThreadState & thread, const double* point, Value* values) __attribute__((always_inline)) {
+      const std::byte* cell = nullptr;
+      if (!find(level, point, thread, cell)) [[unlikely]]
+        return false;
+      if constexpr (kDense && Dims == 3) prefetch_stencil(level, cell, thread);
+      const std::size_t width = Fields > 0 ? Fields : level.field_count;
+      constexpr bool kCopies = std::is_same_v<Number, PlainFloat<false>> && std::is_same_v<Value, float>;
+      if constexpr (kCopies) std::memcpy(values, cell, width * sizeof(float));
+      for (std::size_t f = 0; !kCopies && f < width; ++f)
+        if (!Decoding<Number>::decode(level, cell, f, values[f])) [[unlikely]]
+          return false;
+      return true;
+    };
+    for_usual_points<General, Dims, Fields>(level, points, all_values, count, usual);
   }
 
   /// Callers that interpolate by themselves ask for a cell, then for the next along x, and then for the six others.
@@ -140,7 +177,7 @@ struct FastPath {
     const Level& level = level_of(path);
     ThreadState* thread = level.slots[thread_slot];
     const std::byte* cell = nullptr;
-    if (!find(level, point, thread, cell)) [[unlikely]]
+    if (thread == nullptr || !find(level, point, *thread, cell)) [[unlikely]]
       return General::raw_cell(path, point, copy);
     bump(thread->counters.accesses);
     copy_element(copy, cell, path.cell_bytes);
@@ -153,6 +190,7 @@ struct FastPath {
       level.first_field = first_field<Number>;
       level.float_fields = fields<Number, float>;
       level.double_fields = fields<Number, double>;
+      if (kDense) level.few = 24;
       if constexpr (std::is_class_v<Number>) {
         if (level.field_count == 1) level.float_fields = fields<Number, float, 1>;
         if (level.field_count == 2) level.float_fields = fields<Number, float, 2>;
@@ -169,52 +207,59 @@ struct FastLinearPath {
   using Brackets = std::array<Bracket, Dims>;  ///< with byte offsets in place of indices
 
   template <std::size_t Left>
-  [[gnu::always_inline]] static double interpolate(const FieldCodec& codec, std::size_t field, const std::byte* cell,
+  [[gnu::always_inline]] static double interpolate(const Level& level, std::size_t field, const std::byte* cell,
                                                    const Brackets& brackets, bool& valid) {
     double value = 0;
     if constexpr (Left == 0) {
-      valid &= Decoding<Number>::decode(codec, cell, field, value);
+      valid &= Decoding<Number>::decode(level, cell, field, value);
     } else {
       const Bracket& around = brackets[Dims - Left];  // x last, as on every other path
-      value = blend(interpolate<Left - 1>(codec, field, cell + around.lower, brackets, valid),
-                    interpolate<Left - 1>(codec, field, cell + around.upper, brackets, valid), around.weight);
+      value = blend_finite(interpolate<Left - 1>(level, field, cell + around.lower, brackets, valid),
+                           interpolate<Left - 1>(level, field, cell + around.upper, brackets, valid), around.weight);
     }
     return value;
   }
 
   template <class Value>
-  [[gnu::always_inline]] static bool look_up(const Level& level, const double* point, Value* values,
-                                             std::size_t count) {
-    ThreadState* thread = level.slots[thread_slot];
+  [[gnu::always_inline]] static bool look_up(const Level& level, const ThreadState& thread, const double* given,
+                                             Value* values, std::size_t width) {
+    Turned<Dims> turned;
+    const double* point = turned.of(level, thread, given);
     Brackets brackets;
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < Dims; ++d) {
       const AxisLocator& axis = level.locators[d];
-      if (thread == nullptr || !axis.is_between_nodes(point[d])) [[unlikely]]
+      if (!axis.is_between_nodes(point[d])) [[unlikely]]
         return false;
       const Bracket nodes = axis.bracket(axis.position(point[d]));
       brackets[d] = {nodes.lower * level.strides[d], nodes.upper * level.strides[d], nodes.weight};
     }
-    for (std::size_t f = 0; f < count; ++f) {
+    for (std::size_t f = 0; f < width; ++f) {
       bool valid = true;
-      const double value = interpolate<Dims>(std::is_class_v<Number> ? level.first_codec : level.codecs[f], f,
-                                             level.dense, brackets, valid);
+      const double value = interpolate<Dims>(level, f, level.dense, brackets, valid);
       if (!valid || std::isnan(value)) [[unlikely]]
         return false;
       values[f] = static_cast<Value>(value);
     }
-    bump(thread->counters.accesses);
     return true;
   }
 
   static double first_field(const PointPath& path, const double* point) {
+    ThreadState* thread = level_of(path).slots[thread_slot];
     double value = 0;
-    return look_up(level_of(path), point, &value, 1) ? value : General::first_field(path, point);
+    if (thread == nullptr || !look_up(level_of(path), *thread, point, &value, 1)) [[unlikely]]
+      return General::first_field(path, point);
+    bump(thread->counters.accesses);
+    return value;
   }
 
-  template <class Value>
-  static void fields(const PointPath& path, const double* point, Value* values) {
-    if (!look_up(level_of(path), point, values, path.field_count)) General::fields(path, point, values);
+  template <class Value, std::size_t Fields = 0>
+  static void fields(const PointPath& path, const double* points, Value* all_values, std::size_t count) {
+    const Level& level = level_of(path);
+    const auto usual = [&](ThreadState & thread, const double* point, Value* values) __attribute__((always_inline)) {
+      return look_up(level, thread, point, values, Fields > 0 ? Fields : level.field_count);
+    };
+    for_usual_points<General, Dims, Fields>(level, points, all_values, count, usual);
   }
 };
 
@@ -227,6 +272,12 @@ void install_fast_linear_path(Level& level) {
         level.first_field = Path::first_field;
         level.float_fields = Path::template fields<float>;
         level.double_fields = Path::template fields<double>;
+        if constexpr (std::is_class_v<Number>)
+          if (level.field_count == 1) {
+            level.float_fields = Path::template fields<float, 1>;
+            level.double_fields = Path::template fields<double, 1>;
+          }
+        level.few = 12;
       });
   });
 }
@@ -261,11 +312,11 @@ void choose_point_path(Level& level) {
 }
 
 template <class Value>
-Status look_up_point(const Level& level, const double* point, std::span<Value> values, Missing missing) {
-  return visit_general_path(level, [&]<class Path>(Path) { return Path::look_up(level, point, values, missing); });
+void look_up_point(const Level& level, const double* point, std::span<Value> values, Missing missing) {
+  visit_general_path(level, [&]<class Path>(Path) { Path::look_up(level, point, values, missing); });
 }
 
-template Status look_up_point(const Level&, const double*, std::span<float>, Missing);
-template Status look_up_point(const Level&, const double*, std::span<double>, Missing);
+template void look_up_point(const Level&, const double*, std::span<float>, Missing);
+template void look_up_point(const Level&, const double*, std::span<double>, Missing);
 
 }  // namespace gridcache::detail

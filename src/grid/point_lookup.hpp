@@ -11,7 +11,7 @@ void choose_point_path(Level& level);
 
 /// The first `values.size()` fields at any point, under the level's options but for `missing`.
 template <class Value>
-Status look_up_point(const Level& level, const double* point, std::span<Value> values, Missing missing);
+void look_up_point(const Level& level, const double* point, std::span<Value> values, Missing missing);
 
 /// Calls `visit` with the number of dimensions as a constant, or with 0 if there are more than code is unrolled for.
 decltype(auto) visit_dimensions(std::size_t dimensions, auto&& visit) {

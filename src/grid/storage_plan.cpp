@@ -4,7 +4,6 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "numa/memory_limit.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -16,9 +15,9 @@ constexpr std::int64_t kLargestChunkAsBlock = 16 << 20;
 
 }  // namespace
 
-std::uint64_t largest_automatic_store(std::uint64_t node_memory_bytes, bool shared) {
-  // MPI needs some of /dev/shm too.
-  return shared ? std::min(node_memory_bytes / 8, free_shared_memory_bytes() / 2) : node_memory_bytes / 8;
+std::uint64_t largest_automatic_store(const NodeMemory& memory, bool shared) {
+  const std::uint64_t most = std::min(memory.limit_bytes / 8, memory.free_bytes / 2);
+  return shared ? std::min(most, free_shared_memory_bytes() / 2) : most;  // MPI needs some of /dev/shm too
 }
 
 std::uint64_t default_cache_bytes(std::uint64_t node_memory_bytes, int ranks_on_node) {

@@ -4,13 +4,14 @@
 
 #include <gridcache/options.hpp>
 #include "io/cell_reader.hpp"
+#include "numa/memory_limit.hpp"
 
 namespace gridcache::detail {
 
 inline constexpr std::int64_t kMaxBlockBytes = std::int64_t{1} << 30;
 
 /// The largest store that `auto` puts on a node: the simulation has yet to allocate its own memory.
-std::uint64_t largest_automatic_store(std::uint64_t node_memory_bytes, bool shared);
+std::uint64_t largest_automatic_store(const NodeMemory& memory, bool shared);
 
 /// The default of `cache`.
 std::uint64_t default_cache_bytes(std::uint64_t node_memory_bytes, int ranks_on_node);

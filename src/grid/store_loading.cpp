@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "numa/memory_limit.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -62,9 +63,11 @@ std::uint64_t load_store(Team& team, const StorePlan& plan, Store& store) {
       Partition{plan.layout, seat.holders}.range_of(seat.first_on_node, seat.first_on_node + seat.holders_on_node);
   const std::size_t bytes = static_cast<std::size_t>(store.range.end - store.range.first) * store.cell_bytes;
   team.together([&] {
-    if (bytes > plan.node_memory_bytes)
-      fail(ErrorKind::memory, "{}: the store needs {} on a node that may use {}; choose on_demand storage",
-           plan.description.source, format_bytes(bytes), format_bytes(plan.node_memory_bytes));
+    if (const NodeMemory memory = node_memory(); bytes > memory.free_bytes)
+      fail(ErrorKind::memory,
+           "{}: the store needs {} on a node that may use {} and has {} free; choose on_demand storage",
+           plan.description.source, format_bytes(bytes), format_bytes(memory.limit_bytes),
+           format_bytes(memory.free_bytes));
   });
   store.pages = team.allocate_on_node(bytes);
 

@@ -12,7 +12,6 @@ struct StorePlan {
   bool in_blocks;
   bool spans_nodes;  ///< else each node holds all of it
   Numa numa;
-  std::uint64_t node_memory_bytes;
   const CellReader* reader;  ///< null on a rank that has none
   /// The boxes that this rank supplies to their owners; or nothing, if every holder reads its own share.
   std::optional<std::vector<IndexBox>> supplies;

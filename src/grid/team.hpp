@@ -51,6 +51,8 @@ public:
   /// Rank 0's text.
   virtual std::string share(const std::string& text) { return text; }
   virtual std::vector<IndexBox> gather(const IndexBox& mine) { return {mine}; }
+  /// Whether this rank's file, if it has one, has the bytes of rank 0's. Copies of a file are read whole for that.
+  virtual bool matches_first(const FileOnDisk* /*file*/) { return true; }
 
   /// Memory that the ranks of this node share.
   virtual Pages allocate_on_node(std::size_t bytes) { return Pages{bytes}; }

@@ -21,6 +21,7 @@ inline constexpr std::uint32_t kMaxThreads = 32'000;
 
 /// What one thread has of one grid. Aligned, so that no two threads write to one cache line.
 struct alignas(128) ThreadState {
+  bool turns_longitudes = false;  ///< from the first that needed it; until then the fast path spares the work
   Counters counters;
   // Only hints for prefetching.
   const std::byte* next_along_x = nullptr;

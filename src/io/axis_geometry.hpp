@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string_view>
 
 #include <gridcache/description.hpp>
@@ -7,6 +8,11 @@
 namespace gridcache::detail {
 
 inline constexpr double kFullCircle = 360;
+
+/// What to add to a longitude, in whole turns, to bring it nearest to `target`.
+inline double turns_towards(double target, double longitude) {
+  return kFullCircle * std::floor((target - longitude) / kFullCircle + 0.5);
+}
 
 /// Half a unit in the last place of float32 coordinates as large as the axis has.
 double float32_rounding(const Axis& axis);

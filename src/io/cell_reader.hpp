@@ -36,14 +36,18 @@ struct GridDescription {
   }
 };
 
+class FileOnDisk;
+
 /// Where a grid's raw cells come from. Thread-safe.
 class CellReader {
 public:
   virtual ~CellReader() = default;
 
   [[nodiscard]] virtual const GridDescription& description() const = 0;
-  /// Equal on ranks that see the same data.
+  /// Equal on ranks that see grids of the same shape.
   [[nodiscard]] virtual std::string fingerprint() const = 0;
+  /// Null if the cells come from no file.
+  [[nodiscard]] virtual const FileOnDisk* file() const { return nullptr; }
   /// The only cells that this rank can read, if they are not the same on all.
   [[nodiscard]] virtual std::optional<IndexBox> held_box() const { return std::nullopt; }
   /// Stores the cells of `box` with x fastest.

@@ -1,7 +1,9 @@
 #include "io/field_codec.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 namespace gridcache::detail {
@@ -29,13 +31,20 @@ double FieldCodec::widen_rare(const std::byte* cell) const {
   return std::ranges::find(rare_missing, raw) == rare_missing.end() ? static_cast<double>(raw) : kNaN;
 }
 
-bool are_plain_floats(std::span<const FieldCodec> codecs) {
-  const double fill = codecs.front().fill;
+bool are_alike(std::span<const FieldCodec> codecs) {
+  const auto rules_of = [](const FieldCodec& codec) {
+    return std::tuple{codec.type,         codec.valid_min, codec.valid_max, std::bit_cast<std::uint64_t>(codec.fill),
+                      codec.scale_factor, codec.add_offset};
+  };
   std::size_t offset = 0;
   return std::ranges::all_of(codecs, [&](const FieldCodec& codec) {
-    return codec.is_plain_float() && codec.offset_bytes == std::exchange(offset, offset + sizeof(float)) &&
-           (codec.fill == fill || (std::isnan(codec.fill) && std::isnan(fill)));
+    return !codec.has_rare_missing && rules_of(codec) == rules_of(codecs.front()) &&
+           codec.offset_bytes == std::exchange(offset, offset + size_of(codec.type));
   });
+}
+
+bool are_plain_floats(std::span<const FieldCodec> codecs) {
+  return codecs.front().is_plain_float() && are_alike(codecs);
 }
 
 bool has_no_holes(const FieldCodec& codec, std::span<const std::byte> floats) {

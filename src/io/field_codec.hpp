@@ -59,6 +59,9 @@ struct FieldCodec {
   }
 };
 
+/// Whether the fields follow each other from the cell's start, and are all decoded alike.
+bool are_alike(std::span<const FieldCodec> codecs);
+
 /// Whether, as on most grids, the fields are floats one after another, with one fill value and no scaling or range.
 bool are_plain_floats(std::span<const FieldCodec> codecs);
 

@@ -39,10 +39,12 @@ public:
   [[nodiscard]] const GridDescription& description() const override { return description_; }
 
   [[nodiscard]] std::string fingerprint() const override {
-    std::string text = file_.sample_digest();
+    std::string text = fmt::format("{} {}", file_.on_disk().bytes(), description_.cell_bytes);
     for (const Axis& axis : description_.axes) text += fmt::format(" {} {} {}", axis.size, axis.lower, axis.upper);
     return text;
   }
+
+  [[nodiscard]] const FileOnDisk* file() const override { return &file_.on_disk(); }
 
   void read(const IndexBox& box, std::byte* cells) const override {
     if (variables_.size() == 1) return read_variable(*variables_.front(), box, cells);

@@ -52,7 +52,7 @@ std::int64_t crop(Axis& axis, double lower, double upper, const std::string& sou
     axis.nodes.push_back(whole.node(i - turns * whole.period) + turn * static_cast<double>(turns));
   }
   if (whole.period > 0) {  // in the turn of the globe that the user wrote
-    const double shift = kFullCircle * std::round((lower - std::ranges::min(axis.nodes)) / kFullCircle);
+    const double shift = turns_towards(lower, std::ranges::min(axis.nodes));
     for (double& node : axis.nodes) node += shift;
   }
   derive_geometry(axis, source);
@@ -85,6 +85,7 @@ public:
 
   [[nodiscard]] const GridDescription& description() const override { return description_; }
   [[nodiscard]] std::string fingerprint() const override { return whole_->fingerprint(); }
+  [[nodiscard]] const FileOnDisk* file() const override { return whole_->file(); }
 
   void keep_chunks(std::size_t bytes) const override {
     constexpr std::size_t kForNeighbours = 32 << 20;

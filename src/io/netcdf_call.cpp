@@ -8,14 +8,15 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] int H5Eset_auto2(std::int64
 
 namespace gridcache {
 
-std::recursive_mutex& netcdf_mutex() {
-  static auto* const mutex = new std::recursive_mutex;  // never destroyed: static grids close their files at exit
-  // netCDF probes for attributes that may be absent, and stops HDF5 from printing each miss on one thread only.
+void NetcdfMutex::lock() {
+  mutex_.lock();
+  // netCDF probes for attributes that may be absent, and HDF5 would print each miss.
   thread_local bool is_quiet = false;
-  if (!is_quiet && H5Eset_auto2 != nullptr) {
-    const std::lock_guard lock{*mutex};
-    is_quiet = H5Eset_auto2(0, nullptr, nullptr) >= 0;
-  }
+  if (!is_quiet && H5Eset_auto2 != nullptr) is_quiet = H5Eset_auto2(0, nullptr, nullptr) >= 0;
+}
+
+NetcdfMutex& netcdf_mutex() {
+  static auto* const mutex = new NetcdfMutex;  // never destroyed: static grids close their files at exit
   return *mutex;
 }
 

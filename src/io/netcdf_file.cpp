@@ -1,9 +1,7 @@
 #include "io/netcdf_file.hpp"
 
-#include <fcntl.h>
 #include <netcdf.h>
 #include <netcdf_filter.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -33,12 +31,7 @@ NetcdfFile::Handle::~Handle() {
   if (id >= 0) nc_close(id);  // nothing was written, so a failure loses nothing
 }
 
-NetcdfFile::NetcdfFile(const std::filesystem::path& path)
-    : name_{path.string()}, descriptor_{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)} {
-  if (!descriptor_) fail(ErrorKind::file, "{}: {}", name_, system_message());
-  if (!is_regular_file(path)) fail(ErrorKind::file, "{}: not a regular file", name_);
-  stamp_ = stamp();
-  if (stamp_.bytes == 0) fail(ErrorKind::file, "{}: the file is empty", name_);
+NetcdfFile::NetcdfFile(const std::filesystem::path& path) : on_disk_{path} {
   require_whole_classic_file(path);
   const std::lock_guard lock{netcdf_mutex()};
   int id = -1;
@@ -48,24 +41,7 @@ NetcdfFile::NetcdfFile(const std::filesystem::path& path)
   list_group(id, "");
 }
 
-void NetcdfFile::check(int status, std::string_view doing) const { check_netcdf(status, name_, doing); }
-
-NetcdfFile::Stamp NetcdfFile::stamp() const {
-  struct stat status {};
-  if (fstat(descriptor_.get(), &status) != 0) fail(ErrorKind::file, "{}: {}", name_, system_message());
-  return {status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
-}
-
-std::string NetcdfFile::sample_digest() const {
-  constexpr std::int64_t kPieces = 16, kPieceBytes = 4096;
-  std::string pieces(kPieces * kPieceBytes, '\0');
-  for (std::int64_t n = 0; n < kPieces; ++n) {
-    const std::int64_t offset = part_begin(std::max<std::int64_t>(stamp_.bytes - kPieceBytes, 0), n, kPieces - 1);
-    if (pread(descriptor_.get(), pieces.data() + n * kPieceBytes, kPieceBytes, offset) < 0)
-      fail(ErrorKind::file, "{}: {}", name_, system_message());
-  }
-  return fmt::format("{} {}", stamp_.bytes, std::hash<std::string>{}(pieces));
-}
+void NetcdfFile::check(int status, std::string_view doing) const { check_netcdf(status, name(), doing); }
 
 void NetcdfFile::list_group(int group, const std::string& prefix) {
   int count = 0;
@@ -206,7 +182,7 @@ void NetcdfFile::read(const Variable& variable, std::span<const std::int64_t> fi
   const int status = nc_get_vara(variable.group, variable.id, start.data(), edges.data(), elements);
   lock.unlock();
   // netCDF reads zeros from a file that was cut short, and new cells from one that was written over.
-  if (stamp() != stamp_) fail(ErrorKind::file, "{}: the file was changed while it was open", name_);
+  on_disk_.require_unchanged();
   if (status != NC_NOERR) check(status, fmt::format("read '{}'", variable.path));
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <gridcache/description.hpp>
-#include "base/descriptor.hpp"
+#include "io/file_on_disk.hpp"
 
 namespace gridcache::detail {
 
@@ -55,9 +55,8 @@ public:
   NetcdfFile(const NetcdfFile&) = delete;
   NetcdfFile& operator=(const NetcdfFile&) = delete;
 
-  [[nodiscard]] const std::string& name() const { return name_; }
-  /// The size, and a hash of pieces from all over the file.
-  [[nodiscard]] std::string sample_digest() const;
+  [[nodiscard]] const std::string& name() const { return on_disk_.name(); }
+  [[nodiscard]] const FileOnDisk& on_disk() const { return on_disk_; }
   /// Of all groups.
   [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
 
@@ -76,11 +75,6 @@ public:
             std::byte* elements) const;
 
 private:
-  struct Stamp {
-    std::int64_t bytes = 0;
-    std::int64_t modified_ns = 0;
-    bool operator==(const Stamp&) const = default;
-  };
   struct Handle {
     int id = -1;
     ~Handle();
@@ -93,15 +87,12 @@ private:
   };
 
   void check(int status, std::string_view doing = "read its header") const;
-  [[nodiscard]] Stamp stamp() const;
   [[nodiscard]] Attribute find(const Variable* owner, const char* attribute) const;
   void list_group(int group, const std::string& prefix);
   /// False if the type holds strings or other pointers, which cannot be copied as bytes.
   bool list_members(int type, const std::string& name, std::size_t offset, std::vector<Member>& members) const;
 
-  std::string name_;
-  Descriptor descriptor_;
-  Stamp stamp_;
+  FileOnDisk on_disk_;
   Handle handle_;
   std::vector<Variable> variables_;
 };

@@ -6,12 +6,43 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <optional>
 #include <string>
 
 namespace gridcache::detail {
+namespace {
 
-std::uint64_t node_memory_bytes(const std::filesystem::path& root) {
-  auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+std::optional<std::uint64_t> number_in(const std::filesystem::path& path) {
+  std::uint64_t number = 0;
+  return std::ifstream{path} >> number ? std::optional{number} : std::nullopt;
+}
+
+/// The sum of the numbers that follow the labels, if the file has any of them.
+std::optional<std::uint64_t> sum_in(const std::filesystem::path& path, std::initializer_list<std::string_view> labels) {
+  std::optional<std::uint64_t> sum;
+  std::ifstream file{path};
+  std::size_t left = labels.size();
+  for (std::string word; left > 0 && file >> word;)
+    if (std::uint64_t number = 0; std::ranges::find(labels, word) != labels.end() && file >> number) {
+      sum = sum.value_or(0) + number;
+      --left;
+    }
+  return sum;
+}
+
+std::uint64_t held_bytes(const std::filesystem::path& group, bool unified) {
+  const std::uint64_t used = number_in(group / (unified ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
+  const auto cached = unified ? sum_in(group / "memory.stat", {"active_file", "inactive_file"})
+                              : sum_in(group / "memory.stat", {"total_active_file", "total_inactive_file"});
+  return used - std::min(used, cached.value_or(0));
+}
+
+}  // namespace
+
+NodeMemory node_memory(const std::filesystem::path& root) {
+  const auto total =
+      static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  NodeMemory memory{total, 1024 * sum_in(root / "proc/meminfo", {"MemAvailable:"}).value_or(total / 1024)};
   std::ifstream groups{root / "proc/self/cgroup"};
   for (std::string line; std::getline(groups, line);) {
     const bool unified = line.starts_with("0::");
@@ -19,12 +50,14 @@ std::uint64_t node_memory_bytes(const std::filesystem::path& root) {
     const auto mount = root / (unified ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
     // Batch systems set the limit on the job, above the step or task that holds the process.
     for (std::filesystem::path group = line.substr(line.find('/') + 1);; group = group.parent_path()) {
-      std::ifstream file{mount / group / (unified ? "memory.max" : "memory.limit_in_bytes")};
-      if (std::uint64_t limit = 0; file >> limit) bytes = std::min(bytes, limit);
+      const auto limit = number_in(mount / group / (unified ? "memory.max" : "memory.limit_in_bytes")).value_or(total);
+      if (limit < total)
+        memory = {std::min(memory.limit_bytes, limit),
+                  std::min(memory.free_bytes, limit - std::min(limit, held_bytes(mount / group, unified)))};
       if (!group.has_relative_path()) break;
     }
   }
-  return bytes;
+  return memory;
 }
 
 std::uint64_t free_shared_memory_bytes() {

@@ -93,10 +93,15 @@ TEST(Memory, TheTightestControlGroupCounts) {
   put("proc/self/cgroup", "0::/job/step\n");
   put("sys/fs/cgroup/job/step/memory.max", "max\n");
   put("sys/fs/cgroup/job/memory.max", "5000\n");
-  EXPECT_EQ(detail::node_memory_bytes(root), 5000);
+  put("sys/fs/cgroup/job/memory.current", "3000\n");
+  put("sys/fs/cgroup/job/memory.stat", "anon 2300\ninactive_file 500\nactive_file 200\n");
+  EXPECT_EQ(detail::node_memory(root).limit_bytes, 5000);
+  EXPECT_EQ(detail::node_memory(root).free_bytes, 2700);
+  put("proc/meminfo", "MemFree: 1 kB\nMemAvailable: 2 kB\n");
+  EXPECT_EQ(detail::node_memory(root).free_bytes, 2048);
   put("proc/self/cgroup", "4:memory:/job\n0::/\n");
   put("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4000\n");
-  EXPECT_EQ(detail::node_memory_bytes(root), 4000);
+  EXPECT_EQ(detail::node_memory(root).limit_bytes, 4000);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "grid/distributed/mpi_team.hpp"
 
 #include <cstdio>
+#include <limits>
 
 #include "base/text.hpp"
 #include "comm/at_finalize.hpp"
@@ -9,6 +10,7 @@
 #include "grid/distributed/delivery.hpp"
 #include "grid/distributed/remote_source.hpp"
 #include "grid/nested_levels.hpp"
+#include "io/file_on_disk.hpp"
 
 namespace gridcache::detail {
 
@@ -26,6 +28,20 @@ MpiTeam::MpiTeam(MPI_Comm comm, std::string_view purpose, bool holds)
            first,
            on_node,
            node_.size()};
+}
+
+bool MpiTeam::matches_first(const FileOnDisk* file) {
+  const std::string identity = file != nullptr ? file->identity() : "", first = share(identity);
+  if (all(file == nullptr || identity == first)) return true;
+  // The ranks that see one copy share the reading of it.
+  const auto color = static_cast<int>(std::hash<std::string>{}(identity) % std::numeric_limits<int>::max());
+  const Communicator copy = job_.split(color, 0);
+  std::int64_t digest = 0;
+  together([&] {
+    if (file != nullptr) digest = static_cast<std::int64_t>(file->digest(copy.rank(), copy.size()));
+  });
+  digest = copy.reduce(digest, MPI_BXOR);
+  return job_.broadcast(digest, 0) == digest || file == nullptr;
 }
 
 std::uint64_t MpiTeam::deliver(const Delivery& delivery) { return scatter_slabs(seated(), seat_, delivery); }

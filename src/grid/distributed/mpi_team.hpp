@@ -23,6 +23,7 @@ public:
   bool all(bool mine) override { return job_.all(mine); }
   std::string share(const std::string& text) override { return job_.broadcast(text, 0); }
   std::vector<IndexBox> gather(const IndexBox& mine) override { return job_.allgather(std::vector{mine}); }
+  bool matches_first(const FileOnDisk* file) override;
   Pages allocate_on_node(std::size_t bytes) override;
   std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) override {
     return node_.allgather(mine);

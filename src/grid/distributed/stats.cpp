@@ -4,6 +4,7 @@
 
 #include <gridcache/reduce.hpp>
 #include "comm/reduce.hpp"
+#include "grid/distributed/stats_kernel.hpp"
 #include "grid/level.hpp"
 
 namespace gridcache {
@@ -13,39 +14,26 @@ using namespace detail;
 
 class FieldTotals {
 public:
-  /// Takes every `stride`-th of `count` values.
-  void add(const double* values, std::size_t count, std::size_t stride, std::vector<double>& scratch) {
-    scratch.resize(count);
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      scratch[kept] = values[i * stride];
-      kept += std::isnan(values[i * stride]) ? 0 : 1;
-    }
-    sum_.add(std::span<const double>{scratch.data(), kept});
-    count_ += static_cast<std::int64_t>(kept);
-    for (std::size_t i = 0; i < kept; ++i) {  // in several chains, since one would wait for each comparison
-      least_[i % kChains] = std::min(least_[i % kChains], scratch[i]);
-      most_[i % kChains] = std::max(most_[i % kChains], scratch[i]);
-    }
+  /// It may change the values.
+  void add(std::span<double> values) {
+    survey(values, range_);
+    sum_.add(std::span<const double>{values});
   }
 
   FieldStats merge(const Endpoint& endpoint, const Field& field, std::uint64_t cells) {
     merge_over(endpoint.group(), sum_);
-    const auto count = static_cast<std::uint64_t>(exact_sum(endpoint, std::span<const std::int64_t>{&count_, 1}));
+    const auto count = static_cast<std::uint64_t>(exact_sum(endpoint, std::span<const std::int64_t>{&range_.count, 1}));
     const auto sum = sum_.rounded<double>();
     // Adding 0 makes both zeros the same, whichever was met first.
-    const double least = extremes(endpoint, least_, 0).min.value + 0.0,
-                 most = extremes(endpoint, most_, 0).max.value + 0.0;
+    const double least = extremes(endpoint, std::span<const double>{&range_.least, 1}, 0).min.value + 0.0,
+                 most = extremes(endpoint, std::span<const double>{&range_.most, 1}, 0).max.value + 0.0;
     if (count == 0) return {field.name, 0, cells, kNaN, kNaN, 0, kNaN};
     return {field.name, count, cells - count, least, most, sum, sum / static_cast<double>(count)};
   }
 
 private:
-  static constexpr std::size_t kChains = 4;
   Accumulator sum_;
-  std::int64_t count_ = 0;
-  std::array<double, kChains> least_{kInfinity, kInfinity, kInfinity, kInfinity};
-  std::array<double, kChains> most_{-kInfinity, -kInfinity, -kInfinity, -kInfinity};
+  ValueRange range_;
 };
 
 /// Each endpoint takes a run of blocks, so that a rank mostly reads those that it holds, and no block is fetched twice.
@@ -59,12 +47,16 @@ std::vector<FieldStats> stats_of_part(const Endpoint& endpoint, const Grid& grid
 
   std::vector<FieldTotals> totals(fields);
   endpoint.group().together([&] {
-    std::vector<double> values, scratch;
+    std::vector<double> values, column;
     for (std::int64_t block = first; block < end; ++block) {
       const CellBox box = to_cell_box(parts.layout().box_of(block), level.dimensions);
       values.resize(box.cells() * fields);
       grid.read(box, values);
-      for (std::size_t f = 0; f < fields; ++f) totals[f].add(&values[f], box.cells(), fields, scratch);
+      column.resize(fields > 1 ? box.cells() : 0);
+      for (std::size_t f = 0; f < fields; ++f) {
+        for (std::size_t i = 0; i < column.size(); ++i) column[i] = values[i * fields + f];
+        totals[f].add(fields > 1 ? column : values);
+      }
       if (progress) progress(static_cast<double>(block + 1 - first) / static_cast<double>(end - first));
     }
   });
