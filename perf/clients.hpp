@@ -13,6 +13,7 @@ extern "C" {
 void fortran_load(const char* yaml, std::size_t length);
 void fortran_sample(std::size_t dims, std::size_t fields, std::size_t batch, std::size_t batches, const double* points,
                     float* values);
+void fortran_at(std::size_t dims, std::size_t count, const double* points, float* values);
 void fortran_close();
 }
 
@@ -59,6 +60,13 @@ inline Client open_in_fortran(const std::string& yaml) {
   fortran_load(yaml.data(), yaml.size());
   return [owner = std::shared_ptr<void>{nullptr, [](void*) { fortran_close(); }}](const Batches& work) {
     fortran_sample(work.dims, work.fields, work.size, work.count, work.points, work.values);
+  };
+}
+
+/// The first field, by `at`.
+inline Client open_in_fortran_by_point(const std::string& yaml) {
+  return [owner = open_in_fortran(yaml)](const Batches& work) {
+    fortran_at(work.dims, work.size * work.count, work.points, work.values);
   };
 }
 

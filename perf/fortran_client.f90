@@ -25,6 +25,16 @@ contains
     end do
   end subroutine
 
+  subroutine fortran_at(dims, count, points, values) bind(c)
+    integer(c_size_t), value :: dims, count
+    real(c_double), intent(in) :: points(dims, count)
+    real(c_float), intent(out) :: values(count)
+    integer(c_size_t) :: n
+    do n = 1, count
+      values(n) = real(grid%at(points(:, n)), c_float)
+    end do
+  end subroutine
+
   subroutine fortran_close() bind(c)
     call catalog%close()
   end subroutine

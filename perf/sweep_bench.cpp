@@ -125,6 +125,10 @@ private:
       const auto figures = measure([&, in = open] { return in(yaml_); }, batch);
       row(name, figures[0], peer, figures[1]);
     }
+    if (batch == 1) {
+      const auto figures = measure([&] { return open_in_fortran_by_point(yaml_); }, 1);
+      row("Fortran's at", figures[0], peer, figures[1]);
+    }
     if (!linear_ && case_.batch <= 1 && case_.storage == std::string{"auto"}) {
       const auto figures =
           measure([&] { return as_client(open_through(PERF_OUR_MODULE, path_, case_.fields, levels)); }, 1);

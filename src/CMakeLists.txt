@@ -26,6 +26,10 @@ target_compile_features(gridcache_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_s
 target_compile_definitions(gridcache_core PRIVATE GRIDCACHE_NO_MPI)
 target_link_libraries(gridcache_core PRIVATE gridcache_uses_netCDF gridcache_uses_hwloc gridcache_uses_yaml-cpp
   gridcache_uses_Highway gridcache_uses_nlohmann-json)
+if(gridcache_has_libdeflate)
+  target_link_libraries(gridcache_core PRIVATE gridcache_uses_libdeflate)
+  set_source_files_properties(io/deflated_chunks.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
+endif()
 target_link_options(gridcache_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/core_exports.map)
 # Left to itself, the compiler packs the kernels' scalar loads into vectors, which is slower.
 set_source_files_properties(grid/kernels.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
@@ -84,12 +88,19 @@ if(GRIDCACHE_WITH_MPI)
 endif()
 
 if(GRIDCACHE_BUILD_COMMAND)
+  # Apart, so that the fuzzer can link it.
+  file(GLOB point_text_sources CONFIGURE_DEPENDS cli/point_*.cpp cli/records.cpp cli/csv_output.cpp)
+  add_library(gridcache_point_text STATIC ${point_text_sources})
+  gridcache_compile(gridcache_point_text)
+  target_link_libraries(gridcache_point_text PUBLIC gridcache_core)
+
   file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+  list(REMOVE_ITEM command_sources ${point_text_sources})
   add_executable(gridcache_command ${command_sources})
   target_include_directories(gridcache_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(gridcache_command PRIVATE gridcache_objects gridcache_uses_fmt gridcache_uses_CLI11
-    Threads::Threads gridcache_uses_Cairo gridcache_uses_nlohmann-json gridcache_uses_netCDF)
+  target_link_libraries(gridcache_command PRIVATE gridcache_objects gridcache_point_text gridcache_uses_fmt
+    gridcache_uses_CLI11 Threads::Threads gridcache_uses_Cairo gridcache_uses_nlohmann-json gridcache_uses_netCDF)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(gridcache_command PROPERTIES
     OUTPUT_NAME gridcache INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)

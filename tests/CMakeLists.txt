@@ -12,8 +12,19 @@ add_executable(core_tests ${core_tests})
 target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*.cpp)
-add_executable(mpi_tests support/world.cpp ${mpi_tests})
-target_link_libraries(mpi_tests PRIVATE test_support gridcache_objects)
+add_library(test_world OBJECT support/world.cpp)
+target_link_libraries(test_world PUBLIC test_support gridcache_objects)
+add_executable(mpi_tests ${mpi_tests})
+target_link_libraries(mpi_tests PRIVATE test_world gridcache_objects)
+add_executable(stress stress/stress.cpp)
+target_link_libraries(stress PRIVATE test_world gridcache_objects)
+
+add_library(fuzzed_parsers OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzzed_parsers PUBLIC test_support gridcache_objects gridcache_point_text)
+add_executable(fuzz_replay fuzz/replay.cpp)
+target_link_libraries(fuzz_replay PRIVATE fuzzed_parsers gridcache_objects)
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)  # needs Clang
+target_link_libraries(fuzzer PRIVATE fuzzed_parsers gridcache_objects -fsanitize=fuzzer)
 
 # Each public header compiles alone.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/gridcache/*.hpp)
@@ -46,7 +57,7 @@ set(core $<TARGET_FILE:core_tests>)
 set(mpi $<TARGET_FILE:mpi_tests>)
 set(grids ${mpi} --gtest_filter=-TwoDomains.*:Kernel*)
 set(matrix ${mpi} --gtest_filter=Matrix.*:Readers.*:FromArray.*:Service.*)
-set(ucx --mca osc sm,ucx -x UCX_TLS=tcp,self)
+set(ucx --mca osc sm,ucx)
 
 gridcache_test(core RUN ${core})
 # hwloc is told of two domains, so that the copying paths run; the kernel refuses the second, which is tolerated.
@@ -55,7 +66,7 @@ gridcache_test(core.two_pretended_domains ENV "HWLOC_SYNTHETIC=numa:2 pu:1" HWLO
 foreach(ranks 1 2 3 2,1)
   gridcache_test(grids.on_${ranks} ON ${ranks} RUN ${grids})
 endforeach()
-gridcache_test(grids.on_2,1.ucx ON 2,1 ENV TEST_WINDOWS=1 MPI_OPTIONS ${ucx} RUN ${grids})
+gridcache_test(grids.on_2,1.ucx ON 2,1 ENV TEST_WINDOWS=1 UCX_TLS=tcp,self MPI_OPTIONS ${ucx} RUN ${grids})
 gridcache_test(grids.on_2,1.pt2pt ON 2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=2 MPI_OPTIONS --mca osc sm,pt2pt RUN ${grids})
 foreach(level 0 1 2)
   gridcache_test(matrix.level_${level}.on_3 ON 3 ENV TEST_THREAD_LEVEL=${level} RUN ${matrix})
@@ -70,6 +81,8 @@ foreach(ranks 1 2 3 4 5 6 7 3,2,1)
 endforeach()
 gridcache_test(kernels.on_3,2,1.puts ON 3,2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=2 MPI_OPTIONS --mca osc sm,pt2pt
   RUN ${mpi} --gtest_filter=KernelHalo*)
+gridcache_test(fuzz.kept_inputs RUN $<TARGET_FILE:fuzz_replay> ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
+gridcache_test(stress.on_2,1 ON 2,1 RUN $<TARGET_FILE:stress> 10)
 gridcache_test(numa ON 1 RUN ${mpi} --gtest_filter=TwoDomains.*)
 set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two NUMA domains")
 
@@ -87,7 +100,8 @@ file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} program
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   gridcache_test(programs.${name} RUN ${GRIDCACHE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}
-    ENV TEST_BUILD=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} TEST_HOSTS=${GRIDCACHE_TEST_HOSTS})
+    ENV TEST_BUILD=${PROJECT_BINARY_DIR} TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} TEST_HOSTS=${GRIDCACHE_TEST_HOSTS}
+      TEST_SANITIZE=${GRIDCACHE_SANITIZE})
 endforeach()
 
 # The tests build these against an installation. Here they are only listed, for the linter.

@@ -254,15 +254,15 @@ contains
   subroutine describe(numbers, array)
     type(*), target :: numbers(..)
     type(c_array), intent(out) :: array
-    integer :: d
     array%data = c_loc(numbers)
-    array%size = 1
-    do d = 2, rank(numbers)
-      array%size = array%size * size(numbers, d, c_size_t)
-    end do
-    array%first_extent = 0
-    if (rank(numbers) > 1) array%first_extent = size(numbers, 1, c_size_t)
-    if (rank(numbers) > 0) array%size = array%size * size(numbers, 1, c_size_t)
+    if (rank(numbers) == 2) then  ! the usual rank, without the loop of a general size
+      array%first_extent = size(numbers, 1, c_size_t)
+      array%size = array%first_extent * size(numbers, 2, c_size_t)
+    else
+      array%first_extent = 0
+      if (rank(numbers) > 2) array%first_extent = size(numbers, 1, c_size_t)
+      array%size = size(numbers, kind=c_size_t)
+    end if
   end subroutine
 
   subroutine prefetch(self, lower, upper, all_fit, stat)

@@ -31,10 +31,10 @@ NodeTable::NodeTable(std::vector<double> nodes)
 
 AxisLocator::AxisLocator(const Axis& axis)
     : size{axis.size},
+      lower{axis.lower},
+      upper{axis.upper},
       circle{axis.longitude && axis.size > 1 ? kFullCircle : 0},
       even{axis.even},
-      lower_{axis.lower},
-      upper_{axis.upper},
       global_{axis.period > 0} {
   if (size == 1) {
     node_min = plain_min = span_min = Limits::lowest();
@@ -64,16 +64,16 @@ AxisLocator::AxisLocator(const Axis& axis)
   }
 
   // A bound that was computed, or a coordinate that was shifted, is off by a few units in the last place.
-  const double magnitude = std::max({std::abs(lower_), std::abs(upper_), circle});
+  const double magnitude = std::max({std::abs(lower), std::abs(upper), circle});
   const double computed = 4 * Limits::epsilon() * magnitude;
   if (axis.longitude) snap += computed / axis.step;
   // 80.1 is meant to be the last node even though the file, in float32, holds 80.0999985.
   const double slack = std::min(axis.rounding, 0.01 * axis.step) * (axis.cell_registered ? 2 : 1) +
                        (axis.longitude || axis.cell_registered ? computed : 0);
-  lower_ -= slack;
-  upper_ += slack;
-  plain_min = axis.period == size ? span_min : lower_;
-  plain_max = axis.period == size ? span_max : upper_;
+  lower -= slack;
+  upper += slack;
+  plain_min = axis.period == size ? span_min : lower;
+  plain_max = axis.period == size ? span_max : upper;
 }
 
 bool AxisLocator::admit_unusual(double& coordinate) const noexcept {
@@ -89,7 +89,7 @@ bool AxisLocator::admit_unusual(double& coordinate) const noexcept {
     if (std::abs(coordinate) > 1e9) coordinate = std::fmod(coordinate, kFullCircle);
     coordinate += turns_towards((span_min + span_max) / 2, coordinate);
   }
-  const bool inside = (shifts && global_) || (coordinate >= lower_ && coordinate <= upper_);
+  const bool inside = (shifts && global_) || bounds_hold(coordinate);
   coordinate = std::clamp(coordinate, span_min, span_max);
   return inside;
 }

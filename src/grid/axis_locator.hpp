@@ -71,6 +71,8 @@ struct AxisLocator {
   double span_max = 0;
   double plain_min = 0;  ///< within this range, admitting is just clamping to the span
   double plain_max = 0;
+  double lower = 0;  ///< the bounds, with slack for rounding
+  double upper = 0;
   double snap = 0;    ///< how far rounding puts the position of a node from its index
   double circle = 0;  ///< 360 on a longitude axis
   bool even = true;
@@ -92,7 +94,7 @@ struct AxisLocator {
     return coordinate + circle * (static_cast<int>(coordinate < plain_min) - static_cast<int>(coordinate > plain_max));
   }
 
-  [[nodiscard]] bool bounds_hold(double coordinate) const noexcept { return within(coordinate, lower_, upper_); }
+  [[nodiscard]] bool bounds_hold(double coordinate) const noexcept { return within(coordinate, lower, upper); }
   /// Whether a coordinate is within the bounds, or can be shifted there.
   [[nodiscard]] bool covers(double coordinate) const noexcept {
     if (circle == 0) return bounds_hold(coordinate);
@@ -116,10 +118,10 @@ struct AxisLocator {
 
   /// Past the outer nodes, the indices need to be wrapped.
   [[nodiscard]] Bracket bracket(double position) const noexcept {
-    const auto lower = static_cast<std::int64_t>(position);
-    const double weight = position - static_cast<double>(lower);
+    const auto below = static_cast<std::int64_t>(position);
+    const double weight = position - static_cast<double>(below);
     if (std::min(weight, 1 - weight) > snap) [[likely]]
-      return {lower, lower + 1, weight};
+      return {below, below + 1, weight};
     return {round(position), round(position), -0.0};
   }
 
@@ -130,8 +132,6 @@ private:
   [[nodiscard]] bool is_plain(double coordinate) const noexcept { return within(coordinate, plain_min, plain_max); }
   bool admit_unusual(double& coordinate) const noexcept;
 
-  double lower_ = 0;  ///< the bounds, with slack for rounding
-  double upper_ = 0;
   bool global_ = false;
 };
 

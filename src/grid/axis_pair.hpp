@@ -23,21 +23,21 @@ public:
       : node_min_{a.node_min, b.node_min},
         node_max_{a.node_max, b.node_max},
         origin_{a.origin, b.origin},
-        inverse_step_{a.inverse_step, b.inverse_step} {}
+        inverse_step_{a.inverse_step, b.inverse_step},
+        lower_{a.lower, b.lower},
+        upper_{a.upper, b.upper} {}
+
+  /// Holds for uneven axes too.
+  [[nodiscard, gnu::always_inline]] bool bounds_hold(const double* both) const noexcept {
+    return within(Doubles{both[0], both[1]}, lower_, upper_);
+  }
 
   /// The nearest nodes, unless a coordinate is not between the outer nodes.
   [[gnu::always_inline]] bool find(const double& a, const double& b, std::int64_t& a_index,
                                    std::int64_t& b_index) const noexcept {
     // Two loads: the caller has often just stored the coordinates one by one, and one wide load would stall on that.
     Doubles point{a, *static_cast<const volatile double*>(&b)};
-#ifdef __SSE2__
-    const bool within =
-        _mm_movemask_pd(_mm_and_pd(_mm_cmple_pd(node_min_, point), _mm_cmple_pd(point, node_max_))) == 3;
-#else
-    const auto each = (node_min_ <= point) & (point <= node_max_);
-    const bool within = (each[0] & each[1]) != 0;
-#endif
-    if (!within) [[unlikely]]
+    if (!within(point, node_min_, node_max_)) [[unlikely]]
       return false;
     const auto nodes = __builtin_convertvector((point - origin_) * inverse_step_ + half_, Integers);
     std::uint64_t both = 0;
@@ -52,11 +52,22 @@ private:
   using Doubles [[gnu::vector_size(16)]] = double;
   using Integers [[gnu::vector_size(8)]] = std::int32_t;
 
+  [[gnu::always_inline]] static bool within(Doubles point, Doubles least, Doubles most) noexcept {
+#ifdef __SSE2__
+    return _mm_movemask_pd(_mm_and_pd(_mm_cmple_pd(least, point), _mm_cmple_pd(point, most))) == 3;
+#else
+    const auto each = (least <= point) & (point <= most);
+    return (each[0] & each[1]) != 0;
+#endif
+  }
+
   Doubles node_min_{};
   Doubles node_max_{};
   Doubles origin_{};
   Doubles inverse_step_{};
   Doubles half_{0.5, 0.5};  ///< as a literal, it would be rebuilt at each call
+  Doubles lower_{};
+  Doubles upper_{};
 };
 
 }  // namespace gridcache::detail

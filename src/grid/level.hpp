@@ -60,9 +60,11 @@ struct Level : PointPath {
   [[nodiscard, gnu::always_inline]] bool covers(const double* point) const noexcept {
     const std::size_t count = Dims > 0 ? Dims : dimensions;
     bool all = true;
+    const std::size_t paired = Longitudes ? 0 : count / 2 * 2;
+#pragma GCC unroll 2
+    for (std::size_t d = 0; d < paired; d += 2) all &= pairs[d / 2].bounds_hold(point + d);
 #pragma GCC unroll 4
-    for (std::size_t d = 0; d < count; ++d)
-      all &= Longitudes ? locators[d].covers(point[d]) : locators[d].bounds_hold(point[d]);
+    for (std::size_t d = paired; d < count; ++d) all &= locators[d].covers(point[d]);
     return all;
   }
 

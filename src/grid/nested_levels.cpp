@@ -51,6 +51,7 @@ public:
   Descent(const GridState& grid, std::size_t piece)
       : grid_{grid},
         open_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
+        was_open_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
         asked_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
         picked_{std::make_unique_for_overwrite<double[]>(piece * dimensions())},
         answers_{std::make_unique_for_overwrite<Value[]>(piece * grid.field_count)},
@@ -75,11 +76,13 @@ private:
 
   /// Each place is written to both lists, and one of them moves on, so that there is no branch to mispredict.
   [[gnu::noinline]] Places take_covered(const Level& level, const double* points, std::size_t count) {
+    std::swap(open_, was_open_);  // in place, each load would wait for the stores before it
+    const std::uint32_t* was_open = was_open_.get();
     std::uint32_t *open = open_.get(), *asked = asked_.get();
     std::size_t taken = 0;
     const auto take = [&](auto covers) {
       for (std::size_t i = 0; i < count; ++i) {
-        const std::uint32_t place = asked[taken] = open[i - taken] = open[i];
+        const std::uint32_t place = asked[taken] = open[i - taken] = was_open[i];
         taken += static_cast<std::size_t>(covers(points + place * dimensions()));
       }
     };
@@ -120,6 +123,7 @@ private:
 
   const GridState& grid_;
   std::unique_ptr<std::uint32_t[]> open_;
+  std::unique_ptr<std::uint32_t[]> was_open_;
   std::unique_ptr<std::uint32_t[]> asked_;
   std::unique_ptr<double[]> picked_;
   std::unique_ptr<Value[]> answers_;

@@ -15,6 +15,8 @@ public:
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::int64_t bytes() const { return stamp_.bytes; }
+  /// Leads to this very file, even if another has taken its name.
+  [[nodiscard]] std::string path_of_descriptor() const { return "/proc/self/fd/" + std::to_string(descriptor_.get()); }
   /// Equal on nodes that see this very file, and not a copy.
   [[nodiscard]] std::string identity() const;
   /// Reads one of `parts` parts. Their digests, joined by exclusive or, are the same for any number of parts.

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/strided_copy.hpp"
 #include "io/cf_fields.hpp"
+#include "io/deflated_chunks.hpp"
 #include "io/file_axes.hpp"
 #include "io/grid_view.hpp"
 #include "io/variable_choice.hpp"
@@ -28,6 +30,7 @@ public:
     flat_ = description_.axes.size() != lengths.size();
 
     for (const Variable* variable : variables_) {
+      deflated_[variable] = flat_ ? nullptr : DeflatedChunks::open(file_, *variable);
       const Chunking chunking = file_.chunking(*variable);
       if (flat_ || description_.compressed || chunking.edges.empty()) continue;
       description_.compressed = chunking.filtered;
@@ -91,6 +94,7 @@ private:
   }
 
   void read_variable(const Variable& variable, const IndexBox& box, std::byte* elements) const {
+    if (const auto& chunks = deflated_.at(&variable); chunks && chunks->read(box, elements)) return;
     const std::size_t rank = variable.dimensions.size();
     if (!flat_) return file_.read(variable, {box.first.data(), rank}, {box.count.data(), rank}, elements);
     const std::int64_t width = description_.axes[0].size;
@@ -102,6 +106,7 @@ private:
 
   NetcdfFile file_;
   std::vector<const Variable*> variables_;
+  std::map<const Variable*, std::unique_ptr<DeflatedChunks>> deflated_;
   std::vector<std::int64_t> leading_chunk_;  ///< of the variable that `description_.chunk` follows
   bool flat_ = false;                        ///< GMT's old layout
   GridDescription description_;

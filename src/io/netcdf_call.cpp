@@ -1,10 +1,7 @@
 #include "io/netcdf_call.hpp"
 
 #include "base/fail.hpp"
-
-// Weak, because HDF5 is netCDF's dependency and not ours, and netCDF may have been built without it.
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::weak, gnu::visibility("default")]] int H5Eset_auto2(std::int64_t stack, void* printer, void* data);
+#include "io/hdf5_calls.hpp"
 
 namespace gridcache {
 

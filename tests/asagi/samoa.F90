@@ -63,9 +63,6 @@ program samoa
 
 contains
 
-  subroutine expect(condition)
-    logical, intent(in) :: condition
-    if (.not. condition) error stop "an expectation failed"
-  end subroutine
+  include "expect.inc"
 
 end program

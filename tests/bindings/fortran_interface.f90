@@ -8,6 +8,7 @@ program fortran_interface
   type(gridcache_grid) :: grid
   type(gridcache_axis) :: latitude
   double precision :: points(2, 3) = reshape([-180d0, -90d0, 0d0, 95d0, -155d0, 20d0], [2, 3]), values(1, 3), every_other(6)
+  real :: pairs(2, 3), transposed(3, 2)
   integer(int8) :: status(3)
   character(len=30) :: padded = "ocean.nc"
   character(len=:), allocatable :: text
@@ -36,6 +37,13 @@ program fortran_interface
   call expect(index(grid%report(MPI_COMM_WORLD, json=.true.), '"sum": 12') > 0)
   call grid%close()
 
+  grid = gridcache_open("ocean.nc", "variables=elevation,elevation; outside=clamp")
+  call grid%sample(points, pairs)
+  call expect(all(nint(pairs(:, 3)) == 2300))
+  call grid%sample(points, transposed, stat=stat)
+  call expect(stat /= 0)
+  call grid%close()
+
   catalog = gridcache_load(MPI_COMM_WORLD, "example.yaml")
   grid = catalog%grid("depth")
   call expect(nint(grid%at([-155d0, 20d0])) == 2300)
@@ -46,9 +54,6 @@ program fortran_interface
 
 contains
 
-  subroutine expect(condition)
-    logical, intent(in) :: condition
-    if (.not. condition) error stop "an expectation failed"
-  end subroutine
+  include "../asagi/expect.inc"
 
 end program

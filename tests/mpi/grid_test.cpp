@@ -12,11 +12,6 @@ namespace {
 
 const Options kDistributed{.storage = Storage::distributed, .block = {8, 8}};
 
-bool works(Transport transport) {
-  if (transport == Transport::messages) return has_thread_multiple() || world_size() == 1;
-  return transport != Transport::rma || on_one_node() || has_windows();
-}
-
 /// Between TCP hosts a get waits for its target, so `auto` prefers messages.
 Transport meant_by(Transport transport) {
   if (transport != Transport::automatic) return transport;
@@ -59,7 +54,7 @@ TEST(Matrix, EveryStorageAndTransportGivesTheSameBitsByItsOwnPath) {
         options.block.assign(options.block.size(), 3);
         options.cache = 1024;
         options.numa = Numa::off;  // else the second thread might copy all that it needs from the first
-        if (storage == Storage::distributed && !works(transport)) {
+        if (storage == Storage::distributed && !transport_works(transport)) {
           expect_error(ErrorKind::mpi, "transport", [&] { mpi::open(MPI_COMM_WORLD, file, options); });
           continue;
         }
@@ -118,7 +113,7 @@ TEST(Transfers, AreCutAtTheLimit) {
   const auto file = shared_file([] { return ramp(40, 40); });
   const std::size_t limit = std::exchange(detail::largest_transfer_bytes, 22);
   for (const Transport transport : {Transport::rma, Transport::messages}) {
-    if (!works(transport)) continue;
+    if (!transport_works(transport)) continue;
     Options options = kDistributed;
     options.transport = transport;
     Grid blocks = mpi::open(MPI_COMM_WORLD, file, options);

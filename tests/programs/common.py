@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD", SOURCE / "build"))
 GRIDCACHE = BUILD / "bin/gridcache"
 HAS_HOSTS = os.environ.get("TEST_HOSTS", "ON") == "ON"
+SANITIZE = [f"-fsanitize={os.environ['TEST_SANITIZE']}"] if os.environ.get("TEST_SANITIZE") else []
 
 
 def launcher(ranks):
@@ -45,6 +46,13 @@ def write_grid(path, axes, fields, kind="NETCDF4", **storage):
     return path
 
 
+def package_flags(lib, package, *options):
+    """What pkg-config says of a package of the installation whose libraries are in `lib`."""
+    environment = {**os.environ, "PKG_CONFIG_PATH": f"{lib}/pkgconfig"}
+    command = ["pkg-config", "--cflags", "--libs", *options, package]
+    return subprocess.check_output(command, env=environment, text=True).split()
+
+
 class ProgramTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -68,6 +76,14 @@ class ProgramTest(unittest.TestCase):
         if done.returncode != status:
             raise AssertionError(f"{words} ended with {done.returncode}:\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
         return done
+
+    def compile(self, compiler, *arguments):
+        self.execute(compiler, *SANITIZE, *arguments)
+
+    def build_project(self, source, folder, prefix):
+        flags = dict.fromkeys(["CFLAGS", "CXXFLAGS", "FFLAGS"], " ".join(SANITIZE))
+        self.execute("cmake", "-S", source, "-B", folder, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", env=flags)
+        self.execute("cmake", "--build", folder)
 
     def gridcache(self, *arguments, **options):
         return self.execute(GRIDCACHE, *arguments, **options)

@@ -3,7 +3,7 @@ import unittest
 
 import netCDF4
 import numpy as np
-from common import BUILD, SOURCE, ProgramTest, layouts, write_grid
+from common import BUILD, SOURCE, ProgramTest, layouts, package_flags, write_grid
 
 CLIENTS = SOURCE / "tests/asagi"
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-DOMPI_SKIP_MPICXX"]
@@ -34,15 +34,8 @@ class Clients(ProgramTest):
             packed = file.createVariable("z", "i2", ("n",), fill_value=-9)
             packed[:], packed.scale_factor = [2, -9, 6, 8], 0.5
 
-    def flags(self, package, *options):
-        found = self.execute(
-            "pkg-config", "--cflags", "--libs", *options, package, env={"PKG_CONFIG_PATH": f"{self.lib}/pkgconfig"}
-        )
-        return found.stdout.split()
-
     def test_seissol_by_cmake(self):
-        self.execute("cmake", "-S", CLIENTS, "-B", "seissol", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.execute("cmake", "--build", "seissol")
+        self.build_project(CLIENTS, "seissol", self.prefix)
         for ranks in layouts(1, 3, "2,1"):
             tuned = {"GRIDCACHE_REPORT": "1", "GRIDCACHE_STORAGE": "distributed"}
             done = self.execute("env", *[f"{k}={v}" for k, v in tuned.items()], "seissol/seissol", ranks=ranks)
@@ -53,50 +46,22 @@ class Clients(ProgramTest):
             self.execute("env", "GRIDCACHE_STORAGE=distributed", "seissol/seissol", "single", ranks=ranks)
 
     def test_c_with_and_without_mpi(self):
-        self.execute(
-            "mpicc",
-            "-std=c99",
-            *STRICT,
-            CLIENTS / "client.c",
-            f"-I{self.prefix}/include",
-            f"-L{self.lib}",
-            "-lasagi",
-            "-o",
-            "c_mpi",
-        )
+        client = ["-std=c99", *STRICT, CLIENTS / "client.c"]
+        self.compile("mpicc", *client, f"-I{self.prefix}/include", f"-L{self.lib}", "-lasagi", "-o", "c_mpi")
         self.execute("./c_mpi", ranks=2, env={"LD_LIBRARY_PATH": str(self.lib)})
-        self.execute(
-            "gcc", "-std=c99", *STRICT, CLIENTS / "client.c", *self.flags("asagi_nompi", "--static"), "-o", "c_alone"
-        )
+        self.compile("gcc", *client, *package_flags(self.lib, "asagi_nompi", "--static"), "-o", "c_alone")
         self.assertRegex(self.execute("./c_alone", env={"GRIDCACHE_REPORT": "1"}).stderr, "accesses +6")
         self.assertNotRegex(self.execute("ldd", "c_alone").stdout, "libmpi|libgridcache.so")
 
     def test_samoa_in_fortran(self):
         for compiler, package, ranks in [("mpifort", "asagi", 2), ("gfortran", "asagi_nompi", None)]:
-            self.execute(
-                compiler,
-                "-std=f2008",
-                "-Wall",
-                "-Werror",
-                "-fopenmp",
-                CLIENTS / "samoa.F90",
-                *self.flags(package),
-                "-o",
-                "samoa",
-            )
+            flags = ["-std=f2008", "-Wall", "-Werror", "-fopenmp", *package_flags(self.lib, package)]
+            self.compile(compiler, CLIENTS / "samoa.F90", *flags, "-o", "samoa")
             self.assertIn("all right", self.execute("./samoa", ranks=ranks).stdout)
 
     def test_codes_counters_and_differences(self):
-        self.execute(
-            "g++",
-            "-std=c++11",
-            *STRICT,
-            "-pthread",
-            CLIENTS / "behaviour.cpp",
-            *self.flags("asagi_nompi"),
-            "-o",
-            "behaviour",
-        )
+        flags = ["-std=c++11", *STRICT, "-pthread", *package_flags(self.lib, "asagi_nompi")]
+        self.compile("g++", CLIENTS / "behaviour.cpp", *flags, "-o", "behaviour")
         messages = self.execute("./behaviour").stderr
         for words in [
             "axis 'lon' is uneven",

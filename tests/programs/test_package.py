@@ -3,7 +3,7 @@ import re
 import shutil
 import unittest
 
-from common import BUILD, SOURCE, ProgramTest
+from common import BUILD, SOURCE, ProgramTest, package_flags
 
 
 class Package(ProgramTest):
@@ -18,11 +18,6 @@ class Package(ProgramTest):
         cls.execute(BUILD / "bin/make_ocean", "ocean.nc")
         shutil.copy(SOURCE / "config/example.yaml", cls.folder)
 
-    def flags(self, package):
-        return self.execute(
-            "pkg-config", "--cflags", "--libs", package, env={"PKG_CONFIG_PATH": f"{self.lib}/pkgconfig"}
-        ).stdout.split()
-
     def test_the_command_and_its_dependencies(self):
         self.assertIn(
             "2300", self.execute(self.prefix / "bin/gridcache", "query", "example.yaml", "--at=-155,20", ranks=2).stdout
@@ -30,31 +25,22 @@ class Package(ProgramTest):
         self.assertIn("libnetcdf", self.execute("dpkg", "-f", self.deb, "Depends").stdout)
 
     def test_find_package(self):
-        self.execute(
-            "cmake", "-S", SOURCE / "tests/package", "-B", "user", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}"
-        )
-        self.execute("cmake", "--build", "user")
+        self.build_project(SOURCE / "tests/package", "user", self.prefix)
         self.assertIn("rank 1:", self.execute("user/stations", ranks=2).stdout)
 
     def test_pkg_config(self):
-        self.execute(
-            "mpicxx", "-std=c++20", SOURCE / "examples/stations.cpp", *self.flags("gridcache"), "-o", "stations"
-        )
+        flags = package_flags(self.lib, "gridcache")
+        self.compile("mpicxx", "-std=c++20", SOURCE / "examples/stations.cpp", *flags, "-o", "stations")
         self.assertIn("rank 1:", self.execute("./stations", ranks=2).stdout)
-        self.execute(
-            "mpifort",
-            SOURCE / "tests/bindings/fortran_interface.f90",
-            *self.flags("gridcache_fortran"),
-            "-o",
-            "fortran",
-        )
+        flags = package_flags(self.lib, "gridcache_fortran")
+        self.compile("mpifort", SOURCE / "tests/bindings/fortran_interface.f90", *flags, "-o", "fortran")
         self.assertIn("all right", self.execute("./fortran", ranks=2).stdout)
 
     def test_the_readme_opens_with_a_program_that_runs_without_mpi(self):
         (self.folder / "first.cpp").write_text(
             re.search(r"```cpp\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
         )
-        self.execute("g++", "-std=c++20", "first.cpp", *self.flags("gridcache_core"), "-o", "first")
+        self.compile("g++", "-std=c++20", "first.cpp", *package_flags(self.lib, "gridcache_core"), "-o", "first")
         self.assertIn("2300", self.execute("./first").stdout)
         self.assertNotIn("libmpi", self.execute("ldd", "first").stdout)
 

@@ -34,6 +34,11 @@ bool on_one_node() { return world().node().size() == world_size(); }
 bool has_thread_multiple() { return detail::any_thread_may_call_mpi(); }
 bool has_windows() { return std::getenv("TEST_WINDOWS") != nullptr; }
 
+bool transport_works(Transport transport) {
+  if (transport == Transport::messages) return has_thread_multiple() || world_size() == 1;
+  return transport != Transport::rma || on_one_node() || has_windows();
+}
+
 std::filesystem::path shared_file(const std::function<std::filesystem::path()>& make) {
   return world().broadcast(world_rank() == 0 ? make().string() : "", 0);
 }

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <functional>
 
+#include <gridcache/options.hpp>
+
 namespace gridcache::test {
 
 int world_rank();
@@ -13,6 +15,7 @@ bool on_one_node();
 bool has_thread_multiple();
 /// Whether the test was launched with MPI options that give windows between its hosts.
 bool has_windows();
+bool transport_works(Transport transport);
 
 /// Collective: rank 0 makes a file, and all get its path.
 std::filesystem::path shared_file(const std::function<std::filesystem::path()>& make);
