@@ -41,7 +41,7 @@ if(GRIDCACHE_WITH_MPI)
   file(GLOB mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
   add_library(gridcache_objects OBJECT ${mpi_sources} bindings/c_api_mpi.cpp bindings/fortran_api.cpp)
   gridcache_compile(gridcache_objects)
-  target_link_libraries(gridcache_objects PUBLIC gridcache_core MPI::MPI_CXX gridcache_uses_Highway)
+  target_link_libraries(gridcache_objects PUBLIC gridcache_core MPI::MPI_CXX gridcache_uses_Highway ${CMAKE_DL_LIBS})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../config/scatter.txt)
   file(READ ../config/scatter.txt scatter_table)
   file(CONFIGURE OUTPUT built_in_scatter_table.hpp @ONLY
@@ -49,7 +49,8 @@ if(GRIDCACHE_WITH_MPI)
   target_include_directories(gridcache_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
   gridcache_library(gridcache $<TARGET_OBJECTS:gridcache_objects>)
-  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE gridcache_uses_Highway)
+  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX>
+    PRIVATE gridcache_uses_Highway ${CMAKE_DL_LIBS})
   add_library(gridcache::gridcache ALIAS gridcache)
 endif()
 

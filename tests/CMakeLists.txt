@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 find_program(GRIDCACHE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH DOC "A Python that has netCDF4")
-option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which needs Open MPI and namespaces" ON)
+option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which needs namespaces" ON)
 
 add_library(test_support STATIC support/files.cpp support/model.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
@@ -38,11 +38,14 @@ endforeach()
 set(launcher_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
+execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version ERROR_QUIET)
+
+# MPI_OPTIONS are those that Open MPI 4 needs for windows between hosts; other MPIs have them in the other tests.
 # gridcache_test(NAME [ON ranks-or-hosts] [ENV NAME=VALUE...] [MPI_OPTIONS ...] RUN command...)
 function(gridcache_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "ON" "ENV;MPI_OPTIONS;RUN")
   if(test_ON MATCHES ",")
-    if(NOT GRIDCACHE_TEST_HOSTS)
+    if(NOT GRIDCACHE_TEST_HOSTS OR (test_MPI_OPTIONS AND NOT launcher_version MATCHES "OpenRTE|Open MPI. 4"))
       return()
     endif()
     set(launcher ${PROJECT_SOURCE_DIR}/scripts/mpirun-hosts ${test_ON} ${test_MPI_OPTIONS})
@@ -55,7 +58,7 @@ endfunction()
 
 set(core $<TARGET_FILE:core_tests>)
 set(mpi $<TARGET_FILE:mpi_tests>)
-set(grids ${mpi} --gtest_filter=-TwoDomains.*:Kernel*)
+set(grids ${mpi} --gtest_filter=-TwoDomains.*:OneDomainHidden.*:Kernel*)
 set(matrix ${mpi} --gtest_filter=Matrix.*:Readers.*:FromArray.*:Service.*)
 set(ucx --mca osc sm,ucx)
 
@@ -115,6 +118,9 @@ if(GRIDCACHE_WITH_FORTRAN)
   add_executable(fortran_interface bindings/fortran_interface.f90)
   target_link_libraries(fortran_interface PRIVATE gridcache::fortran)
 endif()
+
+add_library(ucx_shim MODULE support/ucx_shim.c)
+target_link_libraries(ucx_shim PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(faults faults/faults.cpp)
 target_include_directories(faults PRIVATE .)

@@ -1,11 +1,12 @@
 #include "comm/at_finalize.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <map>
 #include <mutex>
 
-#include "comm/communicator.hpp"
+#include "comm/service_thread.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -41,6 +42,7 @@ private:
   static int run_all(MPI_Comm /*comm*/, int /*key*/, void* self, void* /*extra*/) {
     auto& releases = *static_cast<Releases*>(self);
     try {
+      ServiceThread::instance().stop();  // MPI need not be thread-safe any more
       while (!releases.pending_.empty()) releases.run(releases.pending_.begin()->first);
       return MPI_SUCCESS;
     } catch (const std::exception& error) {
@@ -61,3 +63,12 @@ std::function<void()> release_at_finalize(std::function<void()> release) {
 }
 
 }  // namespace gridcache::detail
+
+#ifdef MPICH
+/// MPICH turns off its locks first thing, and aborts if the service thread held one just then. So the thread ends
+/// before that, by way of MPI's profiling interface; a profiler that is linked after us is called in turn.
+extern "C" int MPI_Finalize() {
+  gridcache::detail::ServiceThread::instance().stop();
+  return reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPI_Finalize"))();
+}
+#endif

@@ -87,7 +87,10 @@ private:
 /// Lets MPI move other ranks' transfers on, if this thread may call it. Not collective.
 void make_progress(const Communicator& comm, bool any_thread_may_call);
 
-/// Collective. Null on all ranks if MPI gives no window.
+/// MPICH 4.0 over UCX silently rounds a window's start down to 16 bytes, and then reads the wrong ones.
+inline constexpr std::size_t kWindowAlignment = 64;
+
+/// Collective. `mine` is aligned as above. Null on all ranks if MPI gives no window.
 MPI_Win create_window(const Communicator& comm, std::span<std::byte> mine);
 
 }  // namespace gridcache::detail

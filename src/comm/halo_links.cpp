@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "comm/at_finalize.hpp"
+#include "comm/service_thread.hpp"
 #include "comm/shared_segment.hpp"
 #include "comm/spin_wait.hpp"
 #include "comm/transfer_limit.hpp"
@@ -192,7 +193,7 @@ private:
 class PutLinks final : public HaloLinks {
 public:
   PutLinks(const Communicator& job, const LinkCapacities& capacities, std::size_t slots)
-      : shared_{std::make_shared<Shared>(Shared{.buffers = {capacities, slots}})} {
+      : shared_{std::make_shared<Shared>(Shared{.comm = job.split(0, 0), .buffers = {capacities, slots}})} {
     std::vector<int> ranks;
     for (const auto& [rank, bytes] : capacities) {
       ranks.push_back(rank);
@@ -209,6 +210,7 @@ public:
                 "list the neighbours");
     check_mpi(MPI_Group_free(&all), "free a group");
     release_ = release_at_finalize([shared = shared_] {
+      ServiceThread::instance().meet(shared->comm);
       for (MPI_Win& window : shared->windows) check_mpi(MPI_Win_free(&window), "free a window");
       if (shared->neighbours != MPI_GROUP_NULL) check_mpi(MPI_Group_free(&shared->neighbours), "free a group");
     });
@@ -248,6 +250,7 @@ public:
 private:
   /// What stays until the collective release.
   struct Shared {
+    Communicator comm;
     Buffers buffers;
     MPI_Group neighbours = MPI_GROUP_NULL;
     std::vector<MPI_Win> windows;

@@ -83,10 +83,7 @@ public:
   }
 
   void close() override {
-    // Serving here answers faster than the service thread, which would compete with a spinning barrier.
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    check_mpi(MPI_Ibarrier(comm_.get(), &barrier), "wait for the other ranks");
-    ServiceThread::instance().wait({&barrier, 1});
+    ServiceThread::instance().meet(comm_);
     if (!mine_.empty()) ServiceThread::instance().remove(*this);
     comm_ = {};
   }

@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "base/stopwatch.hpp"
-#include "comm/communicator.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -107,6 +106,21 @@ void ServiceThread::wait(std::span<MPI_Request> requests) {
     else if (since_work.elapsed() > 200us)
       std::this_thread::sleep_for(10us);
   }
+}
+
+void ServiceThread::meet(const Communicator& comm) {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm.get(), &barrier), "wait for the other ranks");
+  std::unique_lock lock{mutex_};
+  const bool serves = !responders_.empty();
+  lock.unlock();
+  // With nothing to serve, MPI's own wait answers gets sooner.
+  serves ? wait({&barrier, 1}) : check_mpi(MPI_Wait(&barrier, MPI_STATUS_IGNORE), "wait for the other ranks");
+}
+
+void ServiceThread::stop() {
+  const std::lock_guard membership{membership_mutex_};
+  thread_ = {};
 }
 
 void ServiceThread::run(const std::stop_token& stop) {

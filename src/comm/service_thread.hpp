@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "comm/communicator.hpp"
+
 namespace gridcache::detail {
 
 /// Receives and answers one kind of request.
@@ -39,6 +41,10 @@ public:
 
   /// Waits for `requests`, serving meanwhile, which spares other ranks the wait for the service thread to wake.
   void wait(std::span<MPI_Request> requests);
+  /// Collective: a barrier that serves meanwhile. Every release that may run inside `MPI_Finalize` starts with it.
+  void meet(const Communicator& comm);
+  /// Ends the thread, so that from now on only `wait` and `meet` serve.
+  void stop();
   /// Nothing is served while the result lives.
   [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock{mutex_}; }
   /// The CPU to run on from now on; one that does not exist leaves the thread where it is.

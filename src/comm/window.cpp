@@ -14,15 +14,18 @@ namespace {
 /// One shared epoch lasts from creation to `close`, and no lock of ours is taken.
 class Window final : public RemoteMemory {
 public:
-  Window(Communicator comm, MPI_Win window, std::size_t element_bytes)
-      : comm_{std::move(comm)}, window_{window}, element_bytes_{static_cast<std::int64_t>(element_bytes)} {
+  Window(Communicator comm, MPI_Win window, std::uint8_t lead, std::size_t element_bytes)
+      : comm_{std::move(comm)},
+        window_{window},
+        leads_{comm_.allgather(std::vector{lead})},
+        element_bytes_{static_cast<std::int64_t>(element_bytes)} {
     check_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_), "start a read epoch");
   }
 
   void read(std::span<const RemoteRun> runs, int /*reader*/) override {
     for (const RemoteRun& run : runs)
       for_each_piece(static_cast<std::size_t>(run.count * element_bytes_), [&](std::size_t offset, int bytes) {
-        const auto start = static_cast<MPI_Aint>(run.first * element_bytes_ + static_cast<std::int64_t>(offset));
+        const auto start = place_of(run.rank, run.first) + static_cast<MPI_Aint>(offset);
         check_mpi(MPI_Get(run.destination + offset, bytes, MPI_BYTE, run.rank, start, bytes, MPI_BYTE, window_),
                   "get a block");
       });
@@ -40,12 +43,16 @@ public:
 
   void close() override {
     check_mpi(MPI_Win_unlock_all(window_), "end a read epoch");
-    comm_.barrier();
+    ServiceThread::instance().meet(comm_);
     check_mpi(MPI_Win_free(&window_), "free a window");
     comm_ = {};
   }
 
 private:
+  [[nodiscard]] MPI_Aint place_of(int rank, std::int64_t element) const {
+    return leads_[static_cast<std::size_t>(rank)] + element * element_bytes_;
+  }
+
   void start(const RemoteList& list) {
     // Longer descriptions no longer travel with the request.
     const std::size_t longest =
@@ -60,7 +67,7 @@ private:
       check_mpi(MPI_Type_create_hindexed_block(count, each, offsets.data(), MPI_BYTE, &scattered), "describe cells");
       check_mpi(MPI_Type_commit(&scattered), "describe cells");
       check_mpi(MPI_Get(list.destination + done * element_bytes_, count * each, MPI_BYTE, list.rank,
-                        list.first * element_bytes_, 1, scattered, window_),
+                        place_of(list.rank, list.first), 1, scattered, window_),
                 "get cells");
       check_mpi(MPI_Type_free(&scattered), "free a datatype");
     }
@@ -76,15 +83,17 @@ private:
 
   Communicator comm_;
   MPI_Win window_;
+  std::vector<std::uint8_t> leads_;  ///< the bytes of each rank's window before its first element
   std::int64_t element_bytes_;
 };
 
 }  // namespace
 
 std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byte> mine, std::size_t element_bytes) {
-  MPI_Win window = create_window(comm, mine);
+  const auto lead = static_cast<std::uint8_t>(reinterpret_cast<std::uintptr_t>(mine.data()) % kWindowAlignment);
+  MPI_Win window = create_window(comm, {mine.data() - lead, mine.size() + lead});
   if (window == MPI_WIN_NULL) return nullptr;
-  return std::make_unique<Window>(std::move(comm), window, element_bytes);
+  return std::make_unique<Window>(std::move(comm), window, lead, element_bytes);
 }
 
 WindowSupport try_window(const Communicator& comm, bool times) {

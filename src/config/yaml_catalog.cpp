@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
@@ -22,6 +25,24 @@ struct Entry {
   std::string name;
   YAML::Node key;
   YAML::Node value;
+};
+
+struct DocumentStarts final : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override { repeats = std::exchange(last, mark).pos == mark.pos; }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  YAML::Mark last = YAML::Mark::null_mark();
+  bool repeats = false;
 };
 
 class CatalogParser {
@@ -71,6 +92,11 @@ private:
 
   [[nodiscard]] std::vector<YAML::Node> load(const std::string& text) const {
     try {
+      // At a comma outside any list, yaml-cpp finds empty documents without end.
+      std::istringstream stream{text};
+      DocumentStarts starts;
+      for (YAML::Parser parser{stream}; parser.HandleNextDocument(starts);)
+        if (starts.repeats) refuse(starts.last, "not valid YAML: a stray character, such as a comma outside any list");
       return YAML::LoadAll(text);
     } catch (const YAML::DeepRecursion& error) {
       refuse(error.mark, "nested too deeply");

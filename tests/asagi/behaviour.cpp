@@ -66,6 +66,17 @@ void counters() {
   }
 }
 
+void late_thread() {
+  const Owned grid{Grid::create()};
+  grid->setThreads(2);
+  std::thread late{[&] {
+    sleep(12);
+    EXPECT(grid->open("displacement.nc") == Grid::SUCCESS);
+  }};
+  EXPECT(grid->open("displacement.nc") == Grid::SUCCESS);
+  late.join();
+}
+
 }  // namespace
 
 int main(int argc, char** /*argv*/) {
@@ -79,4 +90,5 @@ int main(int argc, char** /*argv*/) {
   differences();
   codes();
   counters();
+  late_thread();
 }

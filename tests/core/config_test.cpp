@@ -74,6 +74,7 @@ TEST(Yaml, MistakesGetTheirLineAndCause) {
            {"grids:\n\ta: a.nc", "spaces, not tabs"},
            {"grids: [a.nc]", "'key: value'"},
            {"grids: {a: a.nc}\n---\ngrids: {b: b.nc}", ":3: a second YAML document"},
+           {"{grids: {a: a.nc}},\n", ":1: not valid YAML: a stray character"},
            {"", "no grid is listed"}})
     expect_error(ErrorKind::option, words, [&, text = yaml] { parse(text); });
 }

@@ -1,7 +1,9 @@
 // Grid files in all their forms, and the options that spare people a converted copy.
 #include <fmt/core.h>
-#include <gridcache/catalog.hpp>
 
+#include <cmath>
+
+#include <gridcache/catalog.hpp>
 #include "support/files.hpp"
 
 namespace gridcache::test {
@@ -34,6 +36,26 @@ TEST(Forms, EitherByteOrder) {
                         order));
     EXPECT_EQ(Grid::open(file).at({3}), 258);
   }
+}
+
+TEST(Forms, DeflatedInEveryWay) {
+  for (const char* more : {"", "z:_Shuffle = \"true\";", "z:_Endianness = \"big\";", "z:_Fletcher32 = \"true\";"})
+    for (const char* type : {"byte", "short", "float", "double"})
+      for (const Storage storage : {Storage::replicated, Storage::on_demand}) {
+        // In the second, t is longer than z.
+        for (const std::string times : {"0, 1, 2", "0, 1, 2, 3, 4, 5"}) {
+          const Grid grid = Grid::open(
+              cdl(fmt::format(
+                  "dimensions: t = UNLIMITED; x = 3; variables: int t(t); {} z(t, x); z:_FillValue = 99;"
+                  "z:_ChunkSizes = 2, 2; z:_DeflateLevel = 1; {} data: t = {}; z = 1, 2, 3, 4, 5, 6, 7, 8, 9;",
+                  type, more, times)),
+              {.storage = storage});
+          std::vector<double> values(grid.all_cells().cells());
+          grid.read(grid.all_cells(), values);
+          for (std::size_t i = 0; i < values.size(); ++i)
+            ASSERT_THAT(values[i], ::testing::NanSensitiveDoubleEq(i < 9 ? 1.0 + i : std::nan(""))) << type << more;
+        }
+      }
 }
 
 TEST(Forms, GroupsUseTheAxesOfTheirParents) {

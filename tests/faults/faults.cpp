@@ -2,6 +2,7 @@
 // runs it.
 #include <netcdf.h>
 
+#include <array>
 #include <csignal>
 #include <map>
 #include <thread>
@@ -61,6 +62,25 @@ void many_grids() {
   for (const Grid& grid : grids) check(grid);
 }
 
+/// It writes its own file.
+void more_grids_than_memory() {
+  constexpr std::size_t kEdge = 2048;
+  std::vector<float> cells;
+  for (std::size_t y = 0; y < kEdge; ++y)
+    for (std::size_t x = 0; x < kEdge; ++x) cells.push_back(static_cast<float>(x + 100 * y));
+  int id = 0, variable = 0, edge = 0;
+  EXPECT(nc_create(file, NC_CLOBBER, &id) == NC_NOERR && nc_def_dim(id, "edge", kEdge, &edge) == NC_NOERR);
+  EXPECT(nc_def_var(id, "z", NC_FLOAT, 2, std::array{edge, edge}.data(), &variable) == NC_NOERR);
+  EXPECT(nc_enddef(id) == NC_NOERR && nc_put_var_float(id, variable, cells.data()) == NC_NOERR);
+  EXPECT(nc_close(id) == NC_NOERR);
+
+  std::vector<Grid> grids;
+  while (grids.size() < 40) grids.push_back(Grid::open(file));
+  EXPECT(grids.front().placement().storage == gridcache::Storage::replicated);
+  EXPECT(grids.back().placement().storage == gridcache::Storage::on_demand);
+  for (const Grid& grid : grids) check(grid);
+}
+
 void own_netcdf_thread() {
   const std::jthread own{[](const std::stop_token& stop) {
     for (int id = 0; !stop.stop_requested(); std::this_thread::yield()) {
@@ -79,9 +99,13 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   EXPECT(argc == 3);
   file = argv[2];
-  const std::map<std::string, void (*)()> scenarios{
-      {"late_rank", late_rank}, {"exception", exception_on_one_rank}, {"outlives_finalize", outlives_finalize},
-      {"killed", killed},       {"many_grids", many_grids},           {"own_netcdf_thread", own_netcdf_thread}};
+  const std::map<std::string, void (*)()> scenarios{{"late_rank", late_rank},
+                                                    {"exception", exception_on_one_rank},
+                                                    {"outlives_finalize", outlives_finalize},
+                                                    {"killed", killed},
+                                                    {"many_grids", many_grids},
+                                                    {"own_netcdf_thread", own_netcdf_thread},
+                                                    {"more_grids_than_memory", more_grids_than_memory}};
   scenarios.at(argv[1])();
   MPI_Finalize();
 }

@@ -65,5 +65,24 @@ TEST_F(TwoDomains, CopyCountsTheBlocksOfTheOtherDomain) {
   }
 }
 
+/// The cpuset allows the memory of domain 1 alone, with its own CPUs or with all.
+TEST(OneDomainHidden, PagesLieOnTheOtherAndValuesAreRight) {
+  if (std::getenv("TEST_CPUSET") == nullptr) GTEST_SKIP() << "this machine does not have two NUMA domains";
+  const auto file = shared_file([] { return ramp(2048, 1024); });
+  for (const Numa mode : {Numa::place, Numa::copy, Numa::off}) {
+    const Grid grid = mpi::open(MPI_COMM_WORLD, file, {.numa = mode});
+    const detail::Pages& pages = grid.state().levels[0]->supply->store->pages;
+    for (std::size_t offset = 0; offset < pages.size(); offset += 1 << 16)
+      ASSERT_EQ(domain_by_kernel(pages.data() + offset), 1);
+    for (const int cpu : numa::process_cpus())
+      std::jthread{[&] {
+        numa::bind_thread(cpu);
+        for (const double y : {0, 1023}) EXPECT_EQ(grid.at({5, y}), ramp_value(5, y));
+      }}.join();
+    EXPECT_EQ(grid.placement().domains, 1);
+    EXPECT_EQ(grid.counters().numa_copies, 0);
+  }
+}
+
 }  // namespace
 }  // namespace gridcache::test

@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD", SOURCE / "build"))
 GRIDCACHE = BUILD / "bin/gridcache"
 HAS_HOSTS = os.environ.get("TEST_HOSTS", "ON") == "ON"
+RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"  # for a shell
 SANITIZE = [f"-fsanitize={os.environ['TEST_SANITIZE']}"] if os.environ.get("TEST_SANITIZE") else []
 
 

@@ -73,6 +73,7 @@ class Clients(ProgramTest):
             "members are converted",
             "'CACHE_SIEZ' is unknown, and ignored; did you mean 'CACHE_SIZE'",
             "nowhere.nc: No such file",
+            "a thread has waited 10 s for 1 others to open displacement.nc",
         ]:
             self.assertIn(words, messages)
         self.assertEqual(messages.count("is outside"), 1)

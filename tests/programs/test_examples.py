@@ -2,7 +2,7 @@
 import shutil
 import unittest
 
-from common import BUILD, GRIDCACHE, HAS_HOSTS, SOURCE, ProgramTest, launcher, layouts
+from common import BUILD, GRIDCACHE, HAS_HOSTS, RANK, SOURCE, ProgramTest, launcher, layouts
 
 BIN = BUILD / "bin"
 
@@ -30,7 +30,7 @@ class Examples(ProgramTest):
             f"{ranks}) exec {' '.join(map(str, program))};;"
             for ranks, (_, program) in zip(["0|1", "2|3", "4"], programs)
         )
-        return self.execute("bash", "-c", f"case $OMPI_COMM_WORLD_RANK in {cases} esac", ranks="3,2", **options)
+        return self.execute("bash", "-c", f"case {RANK} in {cases} esac", ranks="3,2", **options)
 
     def test_two_programs_share_the_servers_on_one_host(self):
         lines = sorted(self.job("example.yaml", False).stdout.splitlines())

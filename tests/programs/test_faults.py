@@ -1,11 +1,12 @@
 """Faults of the job and the machine, and input past the limits: the right values or one clear message."""
 import os
+import shutil
 import unittest
 from pathlib import Path
 
 import netCDF4
 import numpy as np
-from common import BUILD, GRIDCACHE, HAS_HOSTS, ProgramTest, launcher, layouts, write_grid
+from common import BUILD, GRIDCACHE, HAS_HOSTS, RANK, SANITIZE, ProgramTest, launcher, layouts, write_grid
 
 needs_namespaces = unittest.skipUnless(HAS_HOSTS, "needs namespaces")
 
@@ -27,6 +28,21 @@ class Faults(ProgramTest):
 
     def test_a_late_rank_is_named_and_waited_for(self):
         self.assertIn("has waited 10 s for the other ranks to open small.nc", self.scenario("late_rank", 2).stderr)
+
+    def test_a_file_that_one_rank_cannot_read_or_sees_otherwise(self):
+        for rank in "01":
+            (self.folder / rank).mkdir()
+            shutil.copy(self.folder / "large.nc", self.folder / rank)
+        other = self.folder / "1/large.nc"
+        powerless = "setpriv --bounding-set=-dac_override,-dac_read_search" if os.geteuid() == 0 else ""
+        job = ["bash", "-c", f"cd {RANK} && exec {powerless} '{GRIDCACHE}' stats large.nc"]
+        self.assertIn("16777216", self.execute(*job, ranks=2).stdout)
+        with netCDF4.Dataset(other, "a") as file:
+            file["z"][1234, 567] = 0
+        done = self.execute(*job, ranks=2, status=1)
+        self.assertIn("on rank 1: large.nc: rank 0 sees a different file", done.stderr)
+        other.chmod(0)
+        self.assertIn("on rank 1: large.nc: Permission denied", self.execute(*job, ranks=2, status=1).stderr)
 
     def test_an_exception_hundreds_of_grids_and_the_applications_own_netcdf(self):
         for name in ("exception", "many_grids"):
@@ -51,13 +67,22 @@ class Faults(ProgramTest):
 
     @needs_namespaces
     def test_a_control_group_limit(self):
-        setup = (
-            "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory && echo 60000000 |"
-            "tee /sys/fs/cgroup/memory.max > /sys/fs/cgroup/memory/memory.limit_in_bytes"
-        )
-        self.assertRegex(self.confined(setup, GRIDCACHE, "stats", "large.nc", "--report").stderr, "storage +on_demand")
-        done = self.confined(setup, GRIDCACHE, "stats", "large.nc", "--storage", "replicated", status=1)
-        self.assertIn("needs 64 MiB on a node that may use 57.22 MiB", done.stderr)
+        def in_group(limit, used, *arguments, **options):
+            setup = (
+                f"mount -t tmpfs none /sys/fs/cgroup && (cd /sys/fs/cgroup && mkdir memory && echo {limit << 20} |"
+                f"tee memory.max > memory/memory.limit_in_bytes && echo {used << 20} |"
+                "tee memory.current > memory/memory.usage_in_bytes)"
+            )
+            return self.confined(setup, GRIDCACHE, "stats", "large.nc", "--report", *arguments, **options).stderr
+
+        self.assertRegex(in_group(1000, 0), "storage +replicated")
+        for limit, used, words in [(60, 0, "60 MiB and has 60"), (1000, 990, "1000 MiB and has 10")]:
+            self.assertRegex(in_group(limit, used), "storage +on_demand")
+            refusal = in_group(limit, used, "--storage", "replicated", status=1)
+            self.assertIn(f"needs 64 MiB on a node that may use {words} MiB free", refusal)
+        roomy = ["--storage", "on_demand", "--cache", "200MiB"]
+        self.assertRegex(in_group(1000, 0, *roomy), "evictions +0")
+        self.assertRegex(in_group(1000, 990, *roomy), "evictions +[1-9]", "a cache stops growing where memory ends")
 
     @needs_namespaces
     def test_a_full_disk(self):
@@ -80,11 +105,13 @@ class Faults(ProgramTest):
         for name, text in [
             ("long", "#" * 2**21),
             ("nested", "[" * 100_000),
+            ("stray", "{grids: {a: a.nc}},"),
             ("loop", "defaults: &a {<<: *a}"),
             ("aliases", f"grids:\n  a: &a {{file: a.nc, variables: [{names}]}}\n{copies}"),
             ("inherited", f"defaults: {{variables: [{names}]}}\ngrids:\n  a: &a a.nc\n{copies}"),
         ]:
             (self.folder / f"{name}.yaml").write_text(text)
+        caps = "ulimit -t 60" if SANITIZE else "ulimit -v 600000 -t 10"  # a sanitizer reserves terabytes
         for arguments, words in [
             ("huge.nc --variable deep", "1 to 7"),
             ("huge.nc --variable line", "1 to 4294967295"),
@@ -93,13 +120,14 @@ class Faults(ProgramTest):
             ("huge.nc --variable blank", "missing value at index 0"),
             ("long.yaml", "at most 1 MiB"),
             ("nested.yaml", "nested too deeply"),
+            ("stray.yaml", "a stray character"),
             ("loop.yaml", "nested too deeply"),
             ("aliases.yaml", "expands to more"),
             ("inherited.yaml", "expands to more"),
             ("small.nc --points /dev/zero", "longer than the limit"),
         ]:
             with self.subTest(arguments):
-                capped = f"ulimit -v 600000 -t 10; exec '{GRIDCACHE}' info {arguments}"
+                capped = f"{caps}; exec '{GRIDCACHE}' info {arguments}"
                 self.assertIn(words, self.execute("bash", "-c", capped, status=1).stderr)
 
 

@@ -50,6 +50,7 @@ class Package(ProgramTest):
             lines = self.execute("nm", "-DC", "--defined-only", self.lib / f"lib{library}.so").stdout.splitlines()
             names = [line[19:] for line in lines if "GRIDCACHE_PRIVATE" not in line or library != "gridcache_core"]
             public = r"(\w+ (\w+ )?for |[\w:<>]+ )?(GRIDCACHE$|gridcache::(?!detail::(?!throw_wrong))|gridcache_|asagi)"
+            public += "|MPI_Finalize@"  # with MPICH
             self.assertEqual([name for name in names if not re.match(public, name)], [])
 
     def test_a_missing_dependency_is_named_once(self):

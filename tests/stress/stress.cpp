@@ -1,5 +1,6 @@
 // Opens, reads and closes random grids for SECONDS, from several threads of every rank, with tiny caches and every
-// transport that works here. It checks every value, and that memory stays flat. Usage: stress SECONDS
+// transport that works here. It checks every value, and in a run of a minute or more that memory stays flat.
+// Usage: stress SECONDS
 #include <malloc.h>
 
 #include <deque>
@@ -118,6 +119,7 @@ TEST(Stress, EveryValueIsRightAndMemoryStaysFlat) {
     std::fflush(stdout);
   }
   stress.print();
+  if (std::stod(arguments[1]) < 60) return;  // MPI's own pools are still filling
   const Usage &warm = usage[kWarmUp - 1], &last = usage.back();
   EXPECT_LE(last.resident_mebibytes, 1.1 * warm.resident_mebibytes);
   EXPECT_LE(last.descriptors, warm.descriptors + 8);

@@ -32,9 +32,13 @@ Model::Model(std::uint64_t seed) {
   compound_ = random() % 3 == 0;
   deflated_ = random() % 2 == 0;
   const bool all_floats = random() % 4 == 0, has_holes = random() % 2 == 0;
-  for (std::size_t f = 1 + random() % 4; f > 0; --f) {
-    const auto type = all_floats ? NumberType::float32 : static_cast<NumberType>(random() % 10);
-    ModelField field{type, compound_ || all_floats || random() % 2 == 0 ? 1 : -0.25, {}};
+  // Fields that are alike, and many, have paths of their own.
+  const bool alike = all_floats || seed % 5 == 4;
+  const auto common_type =
+      all_floats ? NumberType::float32 : static_cast<NumberType>(seed % 20 == 4 ? 9 : seed / 5 % 10);
+  for (std::size_t f = 1 + random() % (alike && seed % 2 == 0 ? 21 : 4); f > 0; --f) {
+    const auto type = alike ? common_type : static_cast<NumberType>(random() % 10);
+    ModelField field{type, compound_ || alike || random() % 2 == 0 ? 1 : -0.25, {}};
     const bool is_signed = detail::visit_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
     for (std::size_t c = 0; c < cells; ++c)
       field.raw.push_back(has_holes && random() % (10 << dimensions) == 0
@@ -227,8 +231,28 @@ std::vector<double> Model::check(const Grid& grid, std::uint64_t seed) const {
   EXPECT_TRUE(same_bits(first, sampled_first));
   EXPECT_TRUE(same_bits(single_floats, floats));
   EXPECT_TRUE(same_bits(std::vector<float>(values.begin(), values.end()), floats));
+  check_small_batches(grid, coordinates, values, status);
   check_read(grid, seed);
   return values;
+}
+
+void Model::check_small_batches(const Grid& grid, std::span<const double> points, const std::vector<double>& values,
+                                const std::vector<Status>& status) const {
+  const std::size_t dimensions = axes_.size(), fields = fields_.size(),
+                    count = std::min<std::size_t>(status.size(), 90);
+  std::vector<double> in_batches = values;
+  std::vector<Status> statuses = status;
+  std::fill_n(in_batches.begin(), count * fields, -1);
+  for (std::size_t first = 0, n = 0; first < count; ++n) {
+    const std::size_t size = std::min(std::array<std::size_t, 6>{1, 1, 2, 5, 11, 24}[n % 6], count - first);
+    const std::span told = std::span{statuses}.subspan(first, n % 2 == 0 ? 0 : size);
+    std::ranges::fill(told, Status{99});
+    grid.sample(points.subspan(first * dimensions, size * dimensions),
+                std::span{in_batches}.subspan(first * fields, size * fields), told);
+    first += size;
+  }
+  EXPECT_TRUE(same_bits(in_batches, values));
+  EXPECT_EQ(statuses, status);
 }
 
 void Model::check_read(const Grid& grid, std::uint64_t seed) const {

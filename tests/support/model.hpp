@@ -48,6 +48,8 @@ private:
   void add_axis(std::mt19937_64& random, std::size_t size);
   [[nodiscard]] double cell(const std::vector<std::int64_t>& index, std::size_t field) const;
   [[nodiscard]] Expected expected(const double* point) const;
+  void check_small_batches(const Grid& grid, std::span<const double> points, const std::vector<double>& values,
+                           const std::vector<Status>& status) const;
   void check_read(const Grid& grid, std::uint64_t seed) const;
 
   std::vector<ModelAxis> axes_;

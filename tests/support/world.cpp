@@ -32,7 +32,13 @@ int world_rank() { return world().rank(); }
 int world_size() { return world().size(); }
 bool on_one_node() { return world().node().size() == world_size(); }
 bool has_thread_multiple() { return detail::any_thread_may_call_mpi(); }
-bool has_windows() { return std::getenv("TEST_WINDOWS") != nullptr; }
+bool has_windows() {
+  static const bool found = [] {
+    MPI_Win window = on_one_node() ? MPI_WIN_NULL : detail::create_window(world(), {});
+    return window != MPI_WIN_NULL && MPI_Win_free(&window) == MPI_SUCCESS;
+  }();
+  return found;
+}
 
 bool transport_works(Transport transport) {
   if (transport == Transport::messages) return has_thread_multiple() || world_size() == 1;
@@ -54,6 +60,10 @@ int main(int argc, char** argv) {
   auto& listeners = ::testing::UnitTest::GetInstance()->listeners();
   if (gridcache::test::world_rank() != 0) delete listeners.Release(listeners.default_result_printer());
   listeners.Append(new gridcache::test::AbortOnFailure);
+  if (!gridcache::test::has_windows() && std::getenv("TEST_WINDOWS") != nullptr) {
+    std::fputs("TEST_WINDOWS is set, but MPI gives no window between the hosts\n", stderr);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
   const int status = RUN_ALL_TESTS();
   MPI_Finalize();
   return ::testing::UnitTest::GetInstance()->test_to_run_count() == 0 ? 1 : status;

@@ -13,7 +13,7 @@ int world_rank();
 int world_size();
 bool on_one_node();
 bool has_thread_multiple();
-/// Whether the test was launched with MPI options that give windows between its hosts.
+/// Whether there are several hosts, and MPI gives windows between them. With TEST_WINDOWS set, it must.
 bool has_windows();
 bool transport_works(Transport transport);
 

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "comm/at_finalize.hpp"
+#include "comm/service_thread.hpp"
 #include "comm/shared_segment.hpp"
 #include "config/yaml_catalog.hpp"
 #include "grid/distributed/delivery.hpp"
@@ -84,6 +85,7 @@ void MpiTeam::arrange_end(Level& level) {
   if (level.options.report)
     print_report =
         release_at_finalize([comm = std::make_shared<Communicator>(job_.split(0, 0)), ledger = level.ledger] {
+          ServiceThread::instance().meet(*comm);
           const RankSummary mine = ledger->summary();
           std::vector<RankSummary> ranks(comm->rank() == 0 ? static_cast<std::size_t>(comm->size()) : 0);
           check_mpi(MPI_Gather(&mine, sizeof mine, MPI_BYTE, ranks.data(), sizeof mine, MPI_BYTE, 0, comm->get()),

@@ -54,9 +54,7 @@ void serve(MPI_Comm world, const std::filesystem::path& yaml_file) {
               "wait for the clients");
   const auto wait_for_clients = [&] {
     ServiceThread::instance().wait(requests);
-    requests.resize(1);
-    check_mpi(MPI_Ibarrier(meeting.side.get(), requests.data()), "wait for the other servers");
-    ServiceThread::instance().wait(requests);
+    ServiceThread::instance().meet(meeting.side);
   };
   try {
     const Catalog catalog = MpiTeam{all.get(), "load " + yaml_file.string()}.load(absolute(yaml_file));
