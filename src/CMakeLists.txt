@@ -32,7 +32,8 @@ if(gridcache_has_libdeflate)
 endif()
 target_link_options(gridcache_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/core_exports.map)
 # Left to itself, the compiler packs the kernels' scalar loads into vectors, which is slower.
-set_source_files_properties(grid/kernels.cpp PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
+set_source_files_properties(grid/locating_kernels.cpp grid/decoding_kernels.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 

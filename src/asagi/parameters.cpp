@@ -11,15 +11,9 @@ namespace {
 
 using namespace detail;
 
-std::size_t choose(std::string_view value, const std::vector<std::string>& choices) {
-  const auto found = std::ranges::find(choices, fold(value), fold);
-  if (found == choices.end()) fail(ErrorKind::option, "{}", suggest(value, choices));
-  return static_cast<std::size_t>(found - choices.begin());
-}
-
 std::int64_t whole_number(std::string_view value, bool (*allowed)(std::int64_t), const char* needed) {
   const auto number = parse_integer(trim(value));
-  if (!number || !allowed(*number)) fail(ErrorKind::option, "it must be {}", needed);
+  if (!number || !allowed(*number)) fail(ErrorKind::option, "'{}' is not {}", value, needed);
   return *number;
 }
 
@@ -31,7 +25,7 @@ std::string Parameters::set(std::string_view name, std::string_view value, unsig
   try {
     if (apply(key.first, value, levels_[level])) return "";
   } catch (const Error& error) {
-    return bad_values_[key] = fmt::format("'{}' is no value for the parameter {}; {}", value, name, error.what());
+    return bad_values_[key] = fmt::format("the parameter {}: {}", name, error.what());
   }
   const std::vector<std::string> names{"GRID",           "MPI_COMMUNICATION", "NUMA_COMMUNICATION", "VALUE_POSITION",
                                        "TIME_DIMENSION", "VARIABLE",          "BLOCK_SIZE_0",       "CACHE_SIZE",
@@ -45,16 +39,16 @@ bool Parameters::apply(const std::string& name, std::string_view value, PerLevel
       name.starts_with(kBlockSize) ? parse_integer(name.substr(kBlockSize.size())).value_or(-1) : -1;
   if (name == "grid") {
     common_.storage = std::array{Storage::loaded, Storage::on_demand,
-                                 Storage::direct}[choose(value, {"FULL", "CACHE", "PASS_THROUGH"})];
+                                 Storage::direct}[choose("value", value, {"FULL", "CACHE", "PASS_THROUGH"})];
   } else if (name == "mpi_communication") {
-    uses_communicator_ = choose(value, {"OFF", "WINDOW", "THREAD"}) != 0;
+    uses_communicator_ = choose("value", value, {"OFF", "WINDOW", "THREAD"}) != 0;
   } else if (name == "numa_communication") {
-    common_.numa = choose(value, {"OFF", "ON", "CACHE"}) == 0 ? Numa::off : Numa::place;
+    common_.numa = choose("value", value, {"OFF", "ON", "CACHE"}) == 0 ? Numa::off : Numa::place;
   } else if (name == "value_position") {
     common_.registration =
-        choose(value, {"CELL_CENTERED", "VERTEX_CENTERED"}) == 0 ? Registration::cell : Registration::node;
+        choose("value", value, {"CELL_CENTERED", "VERTEX_CENTERED"}) == 0 ? Registration::cell : Registration::node;
   } else if (name == "decode") {
-    common_.decode = choose(value, {"OFF", "ON"}) == 1;
+    common_.decode = choose("value", value, {"OFF", "ON"}) == 1;
   } else if (name == "time_dimension") {
     time_dimension_ = whole_number(
         value, [](std::int64_t n) { return n >= -1; }, "-1 or a coordinate's number");

@@ -45,6 +45,13 @@ struct IndexBox {
   bool operator==(const IndexBox&) const = default;
 };
 
+/// A box along x alone.
+constexpr IndexBox run_of(std::int64_t first, std::int64_t count) noexcept {
+  IndexBox run{.first = {first}};
+  run.count[0] = count;
+  return run;
+}
+
 IndexBox intersect(const IndexBox& a, const IndexBox& b) noexcept;
 /// The smallest box around both.
 IndexBox enclose(const IndexBox& a, const IndexBox& b) noexcept;

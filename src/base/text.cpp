@@ -95,6 +95,12 @@ std::string suggest(std::string_view unknown, std::span<const std::string> choic
   return close ? fmt::format("did you mean '{}'? ({})", nearest, all) : all;
 }
 
+std::size_t choose(std::string_view kind, std::string_view word, const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, fold(word), fold);
+  if (found == choices.end()) fail(ErrorKind::option, "unknown {} '{}'; {}", kind, word, suggest(word, choices));
+  return static_cast<std::size_t>(found - choices.begin());
+}
+
 std::string with_units(const std::string& name, const std::string& units) {
   return units.empty() ? name : fmt::format("{} [{}]", name, units);
 }

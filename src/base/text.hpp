@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -31,6 +32,16 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 /// The whole text as a number; a leading `+` and Fortran's `D` exponent are accepted.
 std::optional<double> parse_number(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// The text that `member` is of each item.
+std::vector<std::string> each_text(const auto& items, auto member) {
+  std::vector<std::string> texts(std::size(items));
+  std::ranges::transform(items, texts.begin(), member);
+  return texts;
+}
+
+/// Which of the choices a word is, in any case. Throws an error of options, with the likely meant one, if it is none.
+std::size_t choose(std::string_view kind, std::string_view word, const std::vector<std::string>& choices);
 
 /// The end of a message about an unknown name: the likely meant one, if any, and all choices.
 std::string suggest(std::string_view unknown, std::span<const std::string> choices);

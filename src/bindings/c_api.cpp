@@ -11,7 +11,8 @@ using namespace gridcache::detail;
 
 namespace {
 
-thread_local std::array<char, 4096> last_error;  // not a string, which could throw
+// No array: `dlopen` has room for only a little of this library's thread-local storage.
+thread_local std::string last_error;
 
 template <class Value>
 int sample(const gridcache_grid* handle, size_t count, const double* points, Value* values, uint8_t* status) {
@@ -37,21 +38,15 @@ gridcache_catalog::gridcache_catalog(Catalog opened, std::function<void()> on_le
     grids[name] = std::make_unique<gridcache_grid>(catalog.grid(name), true);
 }
 
-int detail::record_error() noexcept {
+int detail::record_error(const std::exception& caught) noexcept {
   static_assert(static_cast<int>(ErrorKind::mpi) + 1 == GRIDCACHE_ERROR_MPI);
-  const auto record = [](ErrorKind kind, const char* message) {
-    std::snprintf(last_error.data(), last_error.size(), "%s", message);
-    return static_cast<int>(kind) + 1;
-  };
+  const auto [kind, message] = classify(caught);
   try {
-    throw;
-  } catch (const Error& error) {
-    return record(error.kind(), error.what());
+    last_error = message;
   } catch (const std::bad_alloc&) {
-    return record(ErrorKind::memory, "out of memory");
-  } catch (const std::exception& error) {
-    return record(ErrorKind::usage, error.what());
+    last_error = "out of memory";  // so short that it needs none
   }
+  return static_cast<int>(kind) + 1;
 }
 
 void detail::refuse_null() { fail(ErrorKind::usage, "a null pointer, or a handle that was never opened, was passed"); }
@@ -68,7 +63,7 @@ char* detail::text_of(const Report& report, gridcache_format format) {
   return text;
 }
 
-const char* gridcache_last_error() { return last_error.data(); }
+const char* gridcache_last_error() { return last_error.c_str(); }
 
 int gridcache_open(const char* file, const char* options, gridcache_grid** grid) {
   return without_exceptions([&] {

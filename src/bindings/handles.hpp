@@ -28,15 +28,15 @@ struct gridcache_catalog {
 
 namespace gridcache::detail {
 
-/// Call it inside a handler. Keeps the message for `gridcache_last_error`, and returns the code.
-int record_error() noexcept;
+/// Keeps the message for `gridcache_last_error`, and returns the code.
+int record_error(const std::exception& caught) noexcept;
 
 int without_exceptions(auto&& call) noexcept {
   try {
     call();
     return GRIDCACHE_SUCCESS;
-  } catch (...) {
-    return record_error();
+  } catch (const std::exception& caught) {
+    return record_error(caught);
   }
 }
 

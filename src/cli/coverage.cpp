@@ -40,6 +40,8 @@ bool Coverage::fits(std::size_t points, std::size_t axis, double scale) const {
 }
 
 std::string Coverage::hint(std::size_t d) const {
+  for (const double x : {along_[d].min, along_[d].max})
+    if (std::string hint = detail::hint_at_unmarked_longitude(axes_[d], x); !hint.empty()) return hint;
   // A mesh that only pokes out has no such mistake.
   if (2 * (along_[d].below.count + along_[d].above.count) < count_ || count_ == 0) return "";
   for (std::size_t other = 0; other < axes_.size(); ++other)

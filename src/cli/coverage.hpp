@@ -33,7 +33,7 @@ public:
   [[nodiscard]] std::uint64_t count() const { return count_; }
   [[nodiscard]] std::uint64_t outside() const { return outside_; }
   [[nodiscard]] const Along& along(std::size_t d) const { return along_[d]; }
-  /// The `--axes` under which all points would be inside along `d`, if one of the usual mistakes explains it.
+  /// What would put the points inside along `d`, if one of the usual mistakes explains it.
   [[nodiscard]] std::string hint(std::size_t d) const;
 
   /// The coordinate in the turn of the globe that is nearest to the axis.

@@ -1,7 +1,6 @@
 #include "cli/lattice.hpp"
 
-#include <future>
-
+#include "base/on_threads.hpp"
 #include "cli/progress.hpp"
 
 namespace gridcache::cli {
@@ -44,13 +43,10 @@ void sample_lattice(const Job& job, const Grid& grid, const std::vector<std::vec
     job.together([&] {
       bytes.resize(static_cast<std::size_t>(slab.cells()) * fields * sizeof(double));
       const std::int64_t threads = std::min<std::int64_t>(grid.placement().threads, divide_up(slab.cells(), 1 << 14));
-      std::vector<std::future<void>> running;
-      for (std::int64_t n = 0; n < threads; ++n)
-        running.push_back(std::async(n == 0 ? std::launch::deferred : std::launch::async, sample_cells, std::cref(grid),
-                                     std::cref(nodes), slab, part_begin(slab.cells(), n, threads),
-                                     part_begin(slab.cells(), n + 1, threads),
-                                     reinterpret_cast<double*>(bytes.data())));
-      for (auto& thread : running) thread.get();
+      on_threads(static_cast<std::size_t>(threads), [&](std::int64_t n) {
+        sample_cells(grid, nodes, slab, part_begin(slab.cells(), n, threads), part_begin(slab.cells(), n + 1, threads),
+                     reinterpret_cast<double*>(bytes.data()));
+      });
     });
     const std::vector<std::string> parts = job.gather(std::move(bytes));
     job.on_leader([&] {

@@ -24,8 +24,7 @@ struct Slice {
   std::string caption;
 
   Slice(const std::vector<Axis>& axes, const std::vector<std::string>& cuts) : nodes(axes.size()) {
-    std::vector<std::string> names(axes.size());
-    std::ranges::transform(axes, names.begin(), &Axis::name);
+    const auto names = each_text(axes, &Axis::name);
     for (const std::string& cut : cuts) {
       const auto sides = split(cut, "=");
       const auto value = sides.size() == 2 ? parse_number(sides[1]) : std::nullopt;

@@ -54,9 +54,7 @@ int name_match(std::string_view column, const std::vector<Axis>& axes, std::size
 }
 
 std::string axis_names(const std::vector<Axis>& axes) {
-  std::vector<std::string> names(axes.size());
-  std::ranges::transform(axes, names.begin(), &Axis::name);
-  return fmt::to_string(fmt::join(names, ", "));
+  return fmt::to_string(fmt::join(each_text(axes, &Axis::name), ", "));
 }
 
 std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::vector<bool>& numeric,

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 
 #include "base/fail.hpp"
+#include "base/on_threads.hpp"
 #include "base/text.hpp"
 #include "cli/csv_output.hpp"
 #include "cli/point_columns.hpp"
@@ -41,7 +41,8 @@ public:
     return text;
   }
 
-  void answer(const TextPiece& piece) {
+  /// The output is valid until the next call.
+  std::string_view answer(const TextPiece& piece) {
     parse_rows(piece.text, piece.first_line, format_, rows_);
     values_.resize(rows_.lines.size() * grid_.fields().size());
     status_.resize(rows_.lines.size());
@@ -53,9 +54,8 @@ public:
     }
     output_.clear();
     for (std::size_t row = 0; row < rows_.lines.size(); ++row) print(row);
+    return output_;
   }
-
-  [[nodiscard]] const std::string& output() const { return output_; }
 
 private:
   void blame_line() {
@@ -124,15 +124,8 @@ public:
   std::vector<std::string_view> answer(const TextPiece& part) {
     const auto pieces =
         split_records(part, std::clamp<std::size_t>(part.text.size() / kSmallestPieceBytes, 1, count()), dialect_);
-    std::vector<std::future<void>> running;
-    for (std::size_t n = 0; n < pieces.size(); ++n)
-      running.push_back(
-          std::async(n == 0 ? std::launch::deferred : std::launch::async, [&, n] { answerers_[n].answer(pieces[n]); }));
-    std::vector<std::string_view> outputs;
-    for (std::size_t n = 0; n < pieces.size(); ++n) {
-      running[n].get();
-      outputs.emplace_back(answerers_[n].output());
-    }
+    std::vector<std::string_view> outputs(pieces.size());
+    on_threads(pieces.size(), [&](std::size_t n) { outputs[n] = answerers_[n].answer(pieces[n]); });
     return outputs;
   }
 

@@ -22,12 +22,6 @@ void apply_options(const SourceArguments& source, Options& options) {
   }
 }
 
-std::vector<std::string> names_of(const std::vector<GridSpec>& specs) {
-  std::vector<std::string> names(specs.size());
-  std::ranges::transform(specs, names.begin(), &GridSpec::name);
-  return names;
-}
-
 std::vector<GridSpec> read_specs(const Job& job, const SourceArguments& source) {
   const std::string extension = fold(std::filesystem::path{source.path}.extension().string());
   if (extension != ".yaml" && extension != ".yml") {
@@ -39,7 +33,7 @@ std::vector<GridSpec> read_specs(const Job& job, const SourceArguments& source) 
   std::vector<GridSpec> specs;
   job.together([&] {
     specs = parse_catalog(text, source.path);
-    const auto names = names_of(specs);
+    const auto names = each_text(specs, &GridSpec::name);
     std::erase_if(specs, [&](const GridSpec& spec) { return !source.grid.empty() && spec.name != source.grid; });
     if (specs.empty())
       fail(ErrorKind::variable, "{}: no grid '{}'; {}", source.path, source.grid, suggest(source.grid, names));
@@ -64,7 +58,7 @@ GridSpec resolve(const Job& job, const SourceArguments& source) {
   const std::vector<GridSpec> specs = resolve_all(job, source);
   if (specs.size() > 1)
     throw UsageError{fmt::format("{} has several grids, so name one with --grid: {}", source.path,
-                                 fmt::join(names_of(specs), ", "))};
+                                 fmt::join(each_text(specs, &GridSpec::name), ", "))};
   return specs.front();
 }
 

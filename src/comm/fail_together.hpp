@@ -5,8 +5,9 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <tuple>
 
-#include <gridcache/error.hpp>
+#include "base/fail.hpp"
 
 namespace gridcache::detail {
 
@@ -22,12 +23,8 @@ void fail_together(const auto& ranks, const std::function<void()>& step) {
   std::optional<Error> failure;
   try {
     step();
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::bad_alloc&) {
-    failure.emplace(ErrorKind::memory, "out of memory");
-  } catch (const std::exception& error) {
-    failure.emplace(ErrorKind::usage, error.what());
+  } catch (const std::exception& caught) {
+    failure = std::make_from_tuple<Error>(classify(caught));
   }
   const auto first = static_cast<int>(ranks.min(failure ? ranks.rank() : ranks.size()));
   if (first == ranks.size()) return;

@@ -23,12 +23,6 @@ HaloGeometry::HaloGeometry(std::vector<HaloDimension> dimensions, bool corners, 
   }
 }
 
-Index HaloGeometry::stored_shape() const {
-  Index shape = kOnes;
-  std::ranges::copy(stored_.count, shape.begin());
-  return shape;
-}
-
 HaloGeometry::Range HaloGeometry::own_range(std::size_t d, int place) const {
   const HaloDimension& dimension = dimensions_[d];
   return {part_begin(dimension.extent, place, dimension.ranks),

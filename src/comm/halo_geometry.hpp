@@ -25,7 +25,7 @@ public:
 
   [[nodiscard]] const CellBox& owned() const { return owned_; }
   [[nodiscard]] const CellBox& stored() const { return stored_; }
-  [[nodiscard]] Index stored_shape() const;
+  [[nodiscard]] Index stored_shape() const { return to_index_box(stored_).count; }
 
   /// By the other rank. `widths` are empty for the full ones; throws if they are more than those.
   [[nodiscard]] std::map<int, HaloTraffic> traffic(const std::vector<HaloWidth>& widths) const;

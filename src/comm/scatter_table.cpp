@@ -34,11 +34,11 @@ ScatterTable::ScatterTable(std::string_view text, std::string_view source) {
       row.limits[n] = words[n] == "*" ? std::numeric_limits<std::int64_t>::max() : parse_integer(words[n]).value_or(-1);
       if (row.limits[n] < 0) fail(ErrorKind::option, "{}:{}: '{}' is neither * nor a count", source, number, words[n]);
     }
-    const auto name = std::ranges::find(names, fold(words.back()));
-    if (name == names.end())
-      fail(ErrorKind::option, "{}:{}: unknown algorithm '{}'; {}", source, number, words.back(),
-           suggest(words.back(), names));
-    row.algorithm = static_cast<ScatterAlgorithm>(name - names.begin() + 1);
+    try {
+      row.algorithm = static_cast<ScatterAlgorithm>(choose("algorithm", words.back(), names) + 1);
+    } catch (const Error& error) {
+      fail(ErrorKind::option, "{}:{}: {}", source, number, error.what());
+    }
     rows_.push_back(row);
   }
 }

@@ -46,9 +46,10 @@ HWY_NOINLINE void cut(const double* HWY_RESTRICT values, std::size_t count, SumL
       if (n + 1 < Levels) rest = hn::Sub(rest, hn::Sub(shifted, shifts[n]));
     }
   }
-  for (std::size_t n = 0; n < Levels; ++n)
-    levels[n].integer =
-        static_cast<std::int64_t>(hn::GetLane(hn::SumOfLanes(kU, sums[n])) - count * shift_bits(levels[n].exponent));
+  for (std::size_t n = 0; n < Levels; ++n) {
+    const auto unshifted = hn::Sub(sums[n], hn::Set(kU, count / hn::Lanes(kD) * shift_bits(levels[n].exponent)));
+    levels[n].integer = static_cast<std::int64_t>(hn::GetLane(hn::SumOfLanes(kU, unshifted)));
+  }
 }
 
 int sum_in_levels(const double* values, std::size_t count, int digits, SumLevels& levels) {

@@ -42,10 +42,7 @@ const std::string& single(const Items& items) {
 template <class Value>
 Value parse_keyword(const Items& items) {
   const auto words = keywords(Value{});
-  const auto* const found = std::find(words.begin(), words.end(), fold(single(items)));
-  if (found == words.end())
-    fail(ErrorKind::option, "unknown value '{}'; {}", items[0], suggest(items[0], Items(words.begin(), words.end())));
-  const auto index = found - words.begin();
+  const std::size_t index = choose("value", single(items), {words.begin(), words.end()});
   return static_cast<Value>(std::is_same_v<Value, bool> ? index % 2 : index);
 }
 
@@ -190,17 +187,11 @@ void parse_as(std::string_view label, const OptionEntry& entry, Options& options
 
 std::span<const OptionEntry> option_table() { return kTable; }
 
-std::vector<std::string> option_names() {
-  std::vector<std::string> names;
-  names.reserve(kTable.size());
-  for (const OptionEntry& entry : kTable) names.emplace_back(entry.name);
-  return names;
-}
+std::vector<std::string> option_names() { return each_text(kTable, &OptionEntry::name); }
 
 void set_option(Options& options, std::string_view name, const Items& items) {
-  const auto* const entry = std::ranges::find(kTable, fold(name), &OptionEntry::name);
-  if (entry == kTable.end()) fail(ErrorKind::option, "unknown option '{}'; {}", name, suggest(name, option_names()));
-  parse_as(entry->name, *entry, options, items);
+  const OptionEntry& entry = kTable[choose("option", name, option_names())];
+  parse_as(entry.name, entry, options, items);
 }
 
 Options with_environment(Options options) {

@@ -23,10 +23,7 @@ const Grid& Catalog::grid(std::string_view name) const {
 }
 
 std::vector<std::string> Catalog::names() const {
-  std::vector<std::string> all;
-  all.reserve(grids_.size());
-  for (const auto& entry : grids_) all.push_back(entry.first);
-  return all;
+  return detail::each_text(grids_, &std::pair<std::string, Grid>::first);
 }
 
 Report Catalog::report() const {

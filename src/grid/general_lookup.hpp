@@ -76,7 +76,7 @@ public:
   }
 
 private:
-  [[nodiscard]] std::size_t dimensions() const { return Dims > 0 ? Dims : level_.dimensions; }
+  [[nodiscard]] std::size_t dimensions() const { return level_.dimensions_as<Dims>(); }
   [[nodiscard]] std::size_t corners() const { return Linear ? std::size_t{1} << dimensions() : 1; }
 
   [[gnu::always_inline]] void find_in_array(const std::array<Bracket, kMost>& brackets) {

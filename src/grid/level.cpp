@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "grid/point_lookup.hpp"
 #include "grid/tally.hpp"
+#include "io/axis_geometry.hpp"
 
 namespace gridcache::detail {
 
@@ -55,6 +56,8 @@ std::string Level::outside_message(const double* point) const {
       causes.push_back(fmt::format("{} is NaN", axis.name));
     else if (!locators[d].covers(point[d]))
       causes.push_back(fmt::format("{} = {} is not in [{}, {}]", axis.name, point[d], axis.lower, axis.upper));
+    if (const std::string hint = hint_at_unmarked_longitude(axis, point[d]); !hint.empty())
+      causes.back() += " (" + hint + ")";
   }
   return fmt::format("{}: the point ({}) is outside the grid: {}", description.source,
                      fmt::join(point, point + dimensions, ", "), fmt::join(causes, " and "));

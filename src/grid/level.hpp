@@ -55,10 +55,16 @@ struct Level : PointPath {
     return state != nullptr ? *state : enrol();
   }
 
-  /// `Dims` is their number, or 0 for any. Without `Longitudes`, no axis may be one.
+  /// For code that was compiled for `Dims` dimensions, or with 0 for any.
+  template <std::size_t Dims>
+  [[nodiscard]] std::size_t dimensions_as() const noexcept {
+    return Dims > 0 ? Dims : dimensions;
+  }
+
+  /// Without `Longitudes`, no axis may be one.
   template <std::size_t Dims = 0, bool Longitudes = true>
   [[nodiscard, gnu::always_inline]] bool covers(const double* point) const noexcept {
-    const std::size_t count = Dims > 0 ? Dims : dimensions;
+    const std::size_t count = dimensions_as<Dims>();
     bool all = true;
     const std::size_t paired = Longitudes ? 0 : count / 2 * 2;
 #pragma GCC unroll 2

@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "grid/batch_lookup.hpp"
+#include "grid/level_match.hpp"
 #include "grid/point_lookup.hpp"
 
 namespace gridcache::detail {
@@ -72,7 +73,7 @@ public:
 private:
   using Places = std::span<const std::uint32_t>;  ///< of points in the piece
 
-  [[nodiscard]] std::size_t dimensions() const { return Dims > 0 ? Dims : grid_.dimensions; }
+  [[nodiscard]] std::size_t dimensions() const { return grid_.levels.front()->template dimensions_as<Dims>(); }
 
   /// Each place is written to both lists, and one of them moves on, so that there is no branch to mispredict.
   [[gnu::noinline]] Places take_covered(const Level& level, const double* points, std::size_t count) {
@@ -135,11 +136,9 @@ private:
 Grid nest(std::vector<std::shared_ptr<Level>> levels) {
   if (levels.empty()) fail(ErrorKind::levels, "a grid needs at least one level");
   const Level& coarsest = *levels.front();
-  for (const auto& level : levels)
-    if (level->dimensions != coarsest.dimensions || level->field_count != coarsest.field_count)
-      fail(ErrorKind::levels, "levels do not match: {} has {} dimensions and {} fields, but {} has {} and {}",
-           coarsest.description.source, coarsest.dimensions, coarsest.field_count, level->description.source,
-           level->dimensions, level->field_count);
+  for (std::size_t finer = 1; finer < levels.size(); ++finer)
+    for (const std::size_t coarser : {std::size_t{0}, finer - 1})
+      require_match(levels[coarser]->description, levels[finer]->description);
   const std::size_t few = std::ranges::min(levels, {}, &Level::few)->few;
   const PointPath path{coarsest.dimensions,  coarsest.field_count,  coarsest.cell_bytes, nested_first_field,
                        nested_fields<float>, nested_fields<double>, coarsest_raw_cell,   few};

@@ -8,7 +8,7 @@
 
 namespace gridcache::detail {
 
-/// Joins levels, coarse to fine. Throws unless they have the same numbers of dimensions and fields.
+/// Joins levels, coarse to fine. Throws unless they match; see `require_match`.
 Grid nest(std::vector<std::shared_ptr<Level>> levels);
 
 /// Answers each point from the finest level that has all its fields; level 0 takes the rest, under its options.

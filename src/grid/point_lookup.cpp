@@ -7,11 +7,6 @@
 namespace gridcache::detail {
 namespace {
 
-template <std::size_t Dims>
-std::size_t dimensions_of(const Level& level) {
-  return Dims > 0 ? Dims : level.dimensions;
-}
-
 /// Decodes a field's valid number, and says whether it was one.
 template <class Number>
 struct Decoding {
@@ -58,7 +53,7 @@ public:
   [[gnu::always_inline]] const double* of(const Level& level, const ThreadState& thread, const double* point) {
     if (!thread.turns_longitudes) [[likely]]
       return point;
-    const std::size_t dimensions = dimensions_of<Dims>(level);
+    const std::size_t dimensions = level.dimensions_as<Dims>();
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < dimensions; ++d) copy_[d] = level.locators[d].turn(point[d]);
     return copy_.data();
@@ -74,7 +69,7 @@ template <class General, std::size_t Dims, std::size_t Fields, class Value>
 [[gnu::always_inline]] inline void for_usual_points(const Level& level, const double* points, Value* values,
                                                     std::size_t count, auto&& usual) {
   if (ThreadState* thread = level.slots[thread_slot]) [[likely]]
-    for (; usual(*thread, points, values); points += dimensions_of<Dims>(level)) {
+    for (; usual(*thread, points, values); points += level.dimensions_as<Dims>()) {
       bump(thread->counters.accesses);
       if (--count == 0) return;
       values += Fields > 0 ? Fields : level.field_count;
@@ -103,7 +98,7 @@ struct FastPath {
       else
         place = level.layout.extend(place, d, index);
     };
-    const std::size_t dimensions = dimensions_of<Dims>(level);
+    const std::size_t dimensions = level.dimensions_as<Dims>();
     const std::size_t paired = Even ? dimensions / 2 * 2 : 0;
 #pragma GCC unroll 2
     for (std::size_t d = 0; d < paired; d += 2) {

@@ -31,9 +31,7 @@ public:
       const std::size_t d = description_.axes.size();
       axis.size = lengths[d];
       axis.dimension = axis.name = axis.name.empty() ? fmt::format("x{}", d) : axis.name;
-      if (options.registration != Registration::automatic)
-        axis.cell_registered = options.registration == Registration::cell;
-      derive_geometry(axis, layout.name);
+      derive_geometry(axis, layout.name, options.registration);
       description_.axes.push_back(std::move(axis));
     }
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/fail.hpp"
+#include "base/text.hpp"
 #include "io/field_codec.hpp"
 
 namespace gridcache::detail {
@@ -17,9 +18,11 @@ double distance(const Axis& axis, std::int64_t from, std::int64_t to) {
 void require_monotonic(const Axis& axis, std::string_view source) {
   for (std::size_t i = 1; i < axis.nodes.size(); ++i) {
     const double step = axis.nodes[i] - axis.nodes[i - 1];
-    if (!std::isnormal(step) || (step < 0) != axis.descending)
-      fail(ErrorKind::file, "{}: axis '{}' is not strictly monotonic: {} at index {} follows {}", source, axis.name,
-           axis.nodes[i], i, axis.nodes[i - 1]);
+    if (!std::isnormal(step) || (step < 0) != (axis.nodes[1] < axis.nodes[0]))
+      fail(ErrorKind::file, "{}: axis '{}' is not strictly monotonic: {} at index {} follows {}{}", source, axis.name,
+           axis.nodes[i], i, axis.nodes[i - 1],
+           axis.longitude && std::abs(step) > 180 ? "; past the seam, let the longitudes run on, as in 179, 180, 181"
+                                                  : "");
   }
   if (!std::isfinite(distance(axis, 0, axis.size - 1)))
     fail(ErrorKind::file, "{}: axis '{}' is not finite", source, axis.name);
@@ -45,12 +48,25 @@ std::int64_t period_of(const Axis& axis, double tolerance) {
 
 }  // namespace
 
+std::string hint_at_unmarked_longitude(const Axis& axis, double coordinate) {
+  const std::string name = fold(axis.name), units = fold(axis.units);
+  const bool looks_so =
+      name.starts_with("lon") || name == "lng" ||
+      (units.starts_with("degree") && !name.starts_with("lat") && units.find('n') == std::string::npos);
+  const double turned = coordinate + turns_towards((axis.lower + axis.upper) / 2, coordinate);
+  if (axis.longitude || !looks_so || (coordinate >= axis.lower && coordinate <= axis.upper) ||
+      !(turned >= axis.lower && turned <= axis.upper))
+    return "";
+  return fmt::format("'{}' would wrap around the globe if its units were degrees_east", axis.name);
+}
+
 double float32_rounding(const Axis& axis) {
   const double largest = std::max(std::abs(axis.node(0)), std::abs(axis.node(axis.size - 1)));
   return largest == 0 ? 0 : std::ldexp(1.0, std::ilogb(largest) - std::numeric_limits<float>::digits);
 }
 
-void derive_geometry(Axis& axis, std::string_view source) {
+void derive_geometry(Axis& axis, std::string_view source, Registration registration) {
+  if (registration != Registration::automatic) axis.cell_registered = registration == Registration::cell;
   axis.period = 0;
   axis.even = true;
   const std::int64_t last = axis.size - 1;

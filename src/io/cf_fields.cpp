@@ -1,30 +1,19 @@
 #include "io/cf_fields.hpp"
 
-#include <netcdf.h>
-
-#include <array>
 #include <cmath>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "io/field_codec.hpp"
+#include "io/netcdf_call.hpp"
 
 namespace gridcache::detail {
 namespace {
 
 /// Bytes have none: as netCDF's guide says, their range is too small to give up a value unasked.
 std::vector<long double> default_fill(NumberType type) {
-  switch (type) {
-    case NumberType::int16: return {NC_FILL_SHORT};
-    case NumberType::uint16: return {NC_FILL_USHORT};
-    case NumberType::int32: return {NC_FILL_INT};
-    case NumberType::uint32: return {NC_FILL_UINT};
-    case NumberType::int64: return {NC_FILL_INT64};
-    case NumberType::uint64: return {NC_FILL_UINT64};
-    case NumberType::float32: return {NC_FILL_FLOAT};
-    case NumberType::float64: return {NC_FILL_DOUBLE};
-    default: return {};
-  }
+  if (size_of(type) == 1) return {};
+  return {kNetcdfFills[static_cast<std::size_t>(type)]};
 }
 
 NumberType as_unsigned(NumberType type) {
@@ -133,7 +122,7 @@ std::vector<double> read_decoded(const NetcdfFile& file, const Variable& variabl
   std::vector<std::byte> raw(static_cast<std::size_t>(std::min(length, kPiece)) * variable.element_bytes);
   for (std::int64_t first = 0; first < length; first += kPiece) {
     const std::int64_t count = std::min(kPiece, length - first);
-    file.read(variable, std::array{first}, std::array{count}, raw.data());
+    file.read(variable, run_of(first, count), raw.data());
     for (std::int64_t i = 0; i < count; ++i) {
       values.push_back(codec.decode(raw.data() + i * variable.element_bytes));
       if (!std::isfinite(values.back()))

@@ -4,34 +4,16 @@
 #include <libdeflate.h>
 
 #include <algorithm>
-#include <optional>
+#include <span>
 
 #include "base/strided_copy.hpp"
-#include "io/hdf5_calls.hpp"
+#include "io/hdf5_file.hpp"
 #include "io/netcdf_call.hpp"
 
 namespace gridcache::detail {
 namespace {
 
-constexpr Hdf5Id kDefault = 0;
 constexpr int kDeflateFilter = 1, kShuffleFilter = 2;
-using Extents = std::array<std::uint64_t, 32>;  // slowest first; HDF5 allows that many
-
-/// Owns one of HDF5's objects, or the negative id of a failure, which all its calls refuse.
-class Handle {
-public:
-  explicit Handle(Hdf5Id id) : id_{id} {}
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-  ~Handle() {
-    const std::lock_guard lock{netcdf_mutex()};
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  [[nodiscard]] Hdf5Id get() const { return id_; }
-
-private:
-  Hdf5Id id_;
-};
 
 /// Shuffling has put all first bytes of the elements first, then all second ones. `Bytes` is 0 for any.
 template <std::size_t Bytes>
@@ -65,30 +47,27 @@ private:
 
 class Hdf5Chunks final : public DeflatedChunks {
 public:
-  /// Hold the lock.
   Hdf5Chunks(const NetcdfFile& file, const Variable& variable, const Chunking& chunking)
-      : on_disk_{file.on_disk()},
-        variable_{variable},
-        file_{H5Fopen(on_disk_.path_of_descriptor().c_str(), 0, kDefault)} {
+      : on_disk_{file.on_disk()}, variable_{variable}, file_{on_disk_} {
     std::ranges::transform(variable.dimensions, all_.count.begin(), &Dimension::length);
     std::ranges::copy(chunking.edges, edges_.begin());
   }
 
-  /// Hold the lock. Says whether `read` can serve the variable.
+  /// Says whether `read` can serve the variable.
   bool inspect() {
-    const Handle dataset = open_dataset();
-    const Handle space{H5Dget_space(dataset.get())}, type{H5Dget_type(dataset.get())},
-        native{H5Tget_native_type(type.get(), 0)}, properties{H5Dget_create_plist(dataset.get())};
+    if (!std::ranges::equal(file_.extents(variable_.hdf5_path()), variable_.dimensions, {}, {}, &Dimension::length))
+      return false;
+    const std::lock_guard lock{netcdf_mutex()};
+    const Hdf5Handle dataset = file_.dataset(variable_.hdf5_path());
+    const Hdf5Handle type{H5Dget_type(dataset.get())}, native{H5Tget_native_type(type.get(), 0)},
+        properties{H5Dget_create_plist(dataset.get())};
     const auto filter = [&](int index) {
       return H5Pget_filter2(properties.get(), static_cast<unsigned>(index), nullptr, nullptr, nullptr, 0, nullptr,
                             nullptr);
     };
     const int filters = H5Pget_nfilters(properties.get());
     shuffled_ = filters == 2 && filter(0) == kShuffleFilter;
-    // Along an unlimited dimension, a dataset can be shorter than netCDF says.
-    Extents extents{};
     return filters == (shuffled_ ? 2 : 1) && filter(filters - 1) == kDeflateFilter &&
-           H5Sget_simple_extent_dims(space.get(), extents.data(), nullptr) > 0 && extents == reversed(all_.count) &&
            H5Tequal(type.get(), native.get()) > 0 && H5Tget_size(type.get()) == variable_.element_bytes;
   }
 
@@ -97,7 +76,7 @@ public:
     if (cells_under(tiles, edges_, all_) != box) return false;
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater{
         libdeflate_alloc_decompressor(), libdeflate_free_decompressor};
-    const Handle dataset = open_dataset();
+    const Hdf5Handle dataset = file_.dataset(variable_.hdf5_path());
     const std::size_t each = variable_.element_bytes, count = static_cast<std::size_t>(product(edges_));
     Scratch stored, shuffled, plain;
     bool sound = inflater != nullptr;
@@ -119,27 +98,16 @@ public:
   }
 
 private:
-  /// It is not kept open, since HDF5 would then ignore the chunk cache that netCDF asks for.
-  [[nodiscard]] Handle open_dataset() const {
-    const std::lock_guard lock{netcdf_mutex()};
-    return Handle{H5Dopen2(file_.get(), variable_.path.c_str(), kDefault)};
-  }
-
-  [[nodiscard]] Extents reversed(const Index& index) const {
-    Extents extents{};
-    std::reverse_copy(index.begin(), index.begin() + variable_.dimensions.size(), extents.begin());
-    return extents;
-  }
-
   /// Empty if that fails.
-  std::span<const std::byte> read_stored(const Handle& dataset, const Index& first, Scratch& scratch) const {
-    const Extents offsets = reversed(first);
+  std::span<const std::byte> read_stored(const Hdf5Handle& dataset, const Index& first, Scratch& scratch) const {
+    std::array<std::uint64_t, kMaxDimensions> offsets{};
+    std::reverse_copy(first.begin(), first.begin() + variable_.dimensions.size(), offsets.begin());
     std::uint64_t bytes = 0;
     std::uint32_t skipped_filters = 0;
     const std::lock_guard lock{netcdf_mutex()};
     if (H5Dget_chunk_storage_size(dataset.get(), offsets.data(), &bytes) < 0 || bytes == 0 ||
         bytes > static_cast<std::uint64_t>(on_disk_.bytes()) ||
-        H5Dread_chunk(dataset.get(), kDefault, offsets.data(), &skipped_filters, scratch.of(bytes)) < 0 ||
+        H5Dread_chunk(dataset.get(), kHdf5Default, offsets.data(), &skipped_filters, scratch.of(bytes)) < 0 ||
         skipped_filters != 0)
       return {};
     return {scratch.of(bytes), bytes};
@@ -147,7 +115,7 @@ private:
 
   const FileOnDisk& on_disk_;
   const Variable& variable_;
-  Handle file_;
+  Hdf5File file_;
   IndexBox all_;
   Index edges_ = kOnes;
   bool shuffled_ = false;
@@ -157,9 +125,7 @@ private:
 
 std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& file, const Variable& variable) {
   const Chunking chunking = file.chunking(variable);
-  // The newest two of the calls; an HDF5 that has them has the others.
-  if (!chunking.filtered || H5Dread_chunk == nullptr || H5Dget_chunk_storage_size == nullptr) return nullptr;
-  const std::lock_guard lock{netcdf_mutex()};
+  if (!chunking.filtered) return nullptr;
   auto chunks = std::make_unique<Hdf5Chunks>(file, variable, chunking);
   return chunks->inspect() ? std::move(chunks) : nullptr;
 }

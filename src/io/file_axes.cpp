@@ -137,10 +137,7 @@ std::vector<Axis> read_axes(const NetcdfFile& file, std::span<const Variable* co
     axes = flat_gmt_axes(file, *data.front());
   else
     for (const Dimension& dimension : data.front()->dimensions) axes.push_back(read_axis(file, dimension, data));
-  for (Axis& axis : axes) {
-    if (registration != Registration::automatic) axis.cell_registered = registration == Registration::cell;
-    derive_geometry(axis, file.name());
-  }
+  for (Axis& axis : axes) derive_geometry(axis, file.name(), registration);
   return axes;
 }
 

@@ -51,7 +51,7 @@ public:
 
   void read(const IndexBox& box, std::byte* cells) const override {
     if (variables_.size() == 1) return read_variable(*variables_.front(), box, cells);
-    const Index count{box.cells(), 1, 1, 1, 1, 1, 1};
+    const Index count = run_of(0, box.cells()).count;
     std::vector<std::byte> elements;
     for (const Variable* variable : variables_) {
       const std::size_t bytes = variable->element_bytes;
@@ -95,12 +95,11 @@ private:
 
   void read_variable(const Variable& variable, const IndexBox& box, std::byte* elements) const {
     if (const auto& chunks = deflated_.at(&variable); chunks && chunks->read(box, elements)) return;
-    const std::size_t rank = variable.dimensions.size();
-    if (!flat_) return file_.read(variable, {box.first.data(), rank}, {box.count.data(), rank}, elements);
+    if (!flat_) return file_.read(variable, box, elements);
     const std::int64_t width = description_.axes[0].size;
     const std::int64_t run = box.count[0] == width ? box.cells() : box.count[0];
     for (std::int64_t row = 0; row * run < box.cells(); ++row)
-      file_.read(variable, std::array{(box.first[1] + row) * width + box.first[0]}, std::array{run},
+      file_.read(variable, run_of((box.first[1] + row) * width + box.first[0], run),
                  elements + row * run * variable.element_bytes);
   }
 

@@ -120,8 +120,7 @@ private:
   /// Naming all axes sets their order; naming fewer only rescales those.
   void choose_axes(const std::vector<AxisChoice>& choices) {
     const GridDescription& whole = whole_->description();
-    std::vector<std::string> names(whole.axes.size());
-    std::ranges::transform(whole.axes, names.begin(), &Axis::name);
+    const auto names = each_text(whole.axes, &Axis::name);
     std::vector<bool> chosen(names.size());
     for (std::size_t n = 0; n < choices.size(); ++n) {
       const AxisChoice& choice = choices[n];

@@ -8,9 +8,11 @@
 
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
+#include "base/strided_copy.hpp"
 #include "base/text.hpp"
 #include "io/cell_reader.hpp"
 #include "io/classic_header.hpp"
+#include "io/hdf5_file.hpp"
 #include "io/netcdf_call.hpp"
 
 namespace gridcache::detail {
@@ -38,13 +40,19 @@ NetcdfFile::NetcdfFile(const std::filesystem::path& path) : on_disk_{path} {
   // netCDF would take some relative names for URLs.
   check(nc_open(absolute(path).c_str(), NC_NOWRITE, &id), "open it");
   handle_.id = id;
-  list_group(id, "");
+  list_group(id, "", {});
 }
 
 void NetcdfFile::check(int status, std::string_view doing) const { check_netcdf(status, name(), doing); }
 
-void NetcdfFile::list_group(int group, const std::string& prefix) {
+void NetcdfFile::list_group(int group, const std::string& prefix, std::vector<int> unlimited) {
   int count = 0;
+  check(nc_inq_unlimdims(group, &count, nullptr));
+  unlimited.resize(unlimited.size() + static_cast<std::size_t>(count));
+  check(nc_inq_unlimdims(group, nullptr, unlimited.data() + unlimited.size() - count));
+  check(nc_inq_dimids(group, &count, nullptr, 0));
+  std::vector<int> own_dimensions(static_cast<std::size_t>(count));
+  check(nc_inq_dimids(group, nullptr, own_dimensions.data(), 0));
   check(nc_inq_nvars(group, &count));
   Name name{};
   for (int id = 0; id < count; ++id) {
@@ -54,6 +62,12 @@ void NetcdfFile::list_group(int group, const std::string& prefix) {
     Variable variable{group, id, prefix + name.data(), name.data(), {}, 0, {}};
     std::vector<int> dimensions(static_cast<std::size_t>(rank));
     check(nc_inq_vardimid(group, id, dimensions.data()));
+    if (int named = 0; rank > 0 && nc_inq_dimid(group, name.data(), &named) == NC_NOERR)
+      variable.shares_name_with_dimension =
+          named != dimensions.front() && std::ranges::count(own_dimensions, named) > 0;
+    if (rank > 1 && std::find_first_of(dimensions.begin() + 1, dimensions.end(), unlimited.begin(), unlimited.end()) !=
+                        dimensions.end())
+      variable.written = Hdf5File{on_disk_}.extents(variable.hdf5_path());
     std::ranges::reverse(dimensions);
     for (const int dimension : dimensions) {
       std::size_t length = 0;
@@ -70,7 +84,7 @@ void NetcdfFile::list_group(int group, const std::string& prefix) {
   check(nc_inq_grps(group, nullptr, children.data()));
   for (const int child : children) {
     check(nc_inq_grpname(child, name.data()));
-    list_group(child, prefix + name.data() + "/");
+    list_group(child, prefix + name.data() + "/", unlimited);
   }
 }
 
@@ -167,17 +181,47 @@ Chunking NetcdfFile::chunking(const Variable& variable) const {
 }
 
 void NetcdfFile::set_chunk_cache(const Variable& variable, std::size_t bytes) const {
-  constexpr std::size_t kSlots = 4133;  // a prime, as HDF5 advises
+  if (variable.shares_name_with_dimension) return;  // netCDF 4.9.0 would go on to read the dimension in its place
+  constexpr std::size_t kSlots = 4133;              // a prime, as HDF5 advises
   const std::lock_guard lock{netcdf_mutex()};
   check(nc_set_var_chunk_cache(variable.group, variable.id, bytes, kSlots, 0), "size its chunk cache");
 }
 
-void NetcdfFile::read(const Variable& variable, std::span<const std::int64_t> first,
-                      std::span<const std::int64_t> count, std::byte* elements) const {
+std::vector<std::byte> NetcdfFile::blank_element(const Variable& variable) const {
+  std::vector<std::byte> element = fill_element(variable);
+  if (!element.empty()) return element;
+  element.resize(variable.element_bytes);
+  for (const Member& member : variable.members)
+    visit_type(member.type, [&]<class Number>(Number) {
+      const auto fill = static_cast<Number>(kNetcdfFills[static_cast<std::size_t>(member.type)]);
+      std::memcpy(&element[member.offset_bytes], &fill, sizeof fill);
+    });
+  return element;
+}
+
+void NetcdfFile::read(const Variable& variable, const IndexBox& box, std::byte* elements) const {
+  if (!variable.written) return read_box(variable, box, elements);
+  // netCDF 4.9.0 misplaces the cells of a box that reaches past what was written.
+  if (variable.written->size() != variable.dimensions.size())
+    fail(ErrorKind::file, "{}: cannot tell how much of '{}' was written; copy the file with nccopy -u", name(),
+         variable.path);
+  IndexBox written;
+  std::ranges::copy(*variable.written, written.count.begin());
+  const IndexBox part = intersect(box, written);
+  if (part == box) return read_box(variable, box, elements);
+  const std::size_t bytes = variable.element_bytes;
+  StridedCopy{{}, {0, strides_of(box.count, bytes)}, box.count, bytes}(blank_element(variable).data(), elements);
+  if (part.cells() == 0) return;
+  std::vector<std::byte> found(static_cast<std::size_t>(part.cells()) * bytes);
+  read_box(variable, part, found.data());
+  copy_overlap(found.data(), part, elements, box, bytes);
+}
+
+void NetcdfFile::read_box(const Variable& variable, const IndexBox& box, std::byte* elements) const {
   std::array<std::size_t, kMaxDimensions> start{};
   std::array<std::size_t, kMaxDimensions> edges{};
-  std::reverse_copy(first.begin(), first.end(), start.begin());
-  std::reverse_copy(count.begin(), count.end(), edges.begin());
+  std::reverse_copy(box.first.begin(), box.first.begin() + variable.dimensions.size(), start.begin());
+  std::reverse_copy(box.count.begin(), box.count.begin() + variable.dimensions.size(), edges.begin());
   std::unique_lock lock{netcdf_mutex()};
   const int status = nc_get_vara(variable.group, variable.id, start.data(), edges.data(), elements);
   lock.unlock();

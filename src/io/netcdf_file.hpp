@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <gridcache/description.hpp>
+#include "base/index_box.hpp"
 #include "io/file_on_disk.hpp"
 
 namespace gridcache::detail {
@@ -32,10 +32,17 @@ struct Variable {
   std::string name;
   std::vector<Dimension> dimensions;  ///< x first
   std::size_t element_bytes = 0;
-  std::vector<Member> members;  ///< empty if it holds no numbers
+  std::vector<Member> members;              ///< empty if it holds no numbers
+  bool shares_name_with_dimension = false;  ///< without being its coordinates
+  /// Set if a dimension other than the slowest is unlimited: the extents that the variable has been written to, or none
+  /// if they cannot be told.
+  std::optional<std::vector<std::int64_t>> written;
 
   [[nodiscard]] bool is_plain() const { return members.size() == 1 && members[0].name.empty(); }
   [[nodiscard]] std::string group_prefix() const { return path.substr(0, path.size() - name.size()); }
+  [[nodiscard]] std::string hdf5_path() const {
+    return shares_name_with_dimension ? group_prefix() + "_nc4_non_coord_" + name : path;
+  }
 };
 
 struct NumberAttribute {
@@ -70,9 +77,8 @@ public:
   [[nodiscard]] Chunking chunking(const Variable& variable) const;
   void set_chunk_cache(const Variable& variable, std::size_t bytes) const;
 
-  /// Raw elements in the machine's byte order; `first` and `count` go x first.
-  void read(const Variable& variable, std::span<const std::int64_t> first, std::span<const std::int64_t> count,
-            std::byte* elements) const;
+  /// Raw elements in the machine's byte order.
+  void read(const Variable& variable, const IndexBox& box, std::byte* elements) const;
 
 private:
   struct Handle {
@@ -88,7 +94,11 @@ private:
 
   void check(int status, std::string_view doing = "read its header") const;
   [[nodiscard]] Attribute find(const Variable* owner, const char* attribute) const;
-  void list_group(int group, const std::string& prefix);
+  /// `unlimited` are those dimensions of the groups above.
+  void list_group(int group, const std::string& prefix, std::vector<int> unlimited);
+  void read_box(const Variable& variable, const IndexBox& box, std::byte* elements) const;
+  /// What a cell holds that was never written.
+  [[nodiscard]] std::vector<std::byte> blank_element(const Variable& variable) const;
   /// False if the type holds strings or other pointers, which cannot be copied as bytes.
   bool list_members(int type, const std::string& name, std::size_t offset, std::vector<Member>& members) const;
 

@@ -12,12 +12,6 @@
 namespace gridcache::detail {
 namespace {
 
-std::vector<std::string> paths_of(const std::vector<const Variable*>& variables) {
-  std::vector<std::string> paths(variables.size());
-  std::ranges::transform(variables, paths.begin(), &Variable::path);
-  return paths;
-}
-
 std::vector<Choice> members_named(const NetcdfFile& file, const std::string& name) {
   std::vector<Choice> found;
   for (const Variable& variable : file.variables()) {
@@ -40,7 +34,7 @@ Choice resolve(const NetcdfFile& file, const std::string& name) {
   if (found.empty()) found = members_named(file, name);
   if (found.empty())
     fail(ErrorKind::variable, "{}: no variable '{}'; {}", file.name(), name,
-         suggest(name, paths_of(grid_variables(file))));
+         suggest(name, each_text(grid_variables(file), &Variable::path)));
   if (found.size() > 1) {
     const auto spell = [](const Choice& c) { return c.variable->path + (c.member.empty() ? "" : "." + c.member); };
     fail(ErrorKind::variable, "{}: '{}' is ambiguous; name '{}' or '{}' in full", file.name(), name, spell(found[0]),
@@ -50,9 +44,8 @@ Choice resolve(const NetcdfFile& file, const std::string& name) {
 }
 
 std::string shape_text(const Variable& variable) {
-  std::vector<std::string> names(variable.dimensions.size());
-  std::ranges::transform(variable.dimensions, names.rbegin(), &Dimension::name);
-  return fmt::format("{}({})", variable.path, fmt::join(names, ", "));
+  const auto names = each_text(variable.dimensions, &Dimension::name);
+  return fmt::format("{}({})", variable.path, fmt::join(names.rbegin(), names.rend(), ", "));
 }
 
 }  // namespace
@@ -82,7 +75,7 @@ std::vector<Choice> choose_variables(const NetcdfFile& file, const std::vector<s
     if (candidates.empty()) fail(ErrorKind::variable, "{}: the file has no grid variable", file.name());
     if (candidates.size() > 1)
       fail(ErrorKind::variable, "{}: the file has several grid variables, so name one or more of {}", file.name(),
-           fmt::join(paths_of(candidates), ", "));
+           fmt::join(each_text(candidates, &Variable::path), ", "));
     return {{candidates.front(), ""}};
   }
   std::vector<Choice> choices;

@@ -219,5 +219,24 @@ TEST(Levels, TheFinestWithAValueAnswers) {
   });
 }
 
+TEST(Levels, ThatWouldBeMisreadAreRefused) {
+  const auto file = cdl("dimensions: y = 2; x = 2; variables: float rho(y, x); float mu(y, x);");
+  const auto refused = [](const char* words, const LevelSpec& coarse, const LevelSpec& fine) {
+    expect_error(ErrorKind::levels, words, [&] { Grid::open({.levels = {coarse, fine}}); });
+  };
+  refused("the fields rho, mu, but", {file, {.variables = {"rho", "mu"}}}, {file, {.variables = {"mu", "rho"}}});
+  refused("the axes x, y, but", {file, {.variables = {"mu"}}}, {file, {.variables = {"mu"}, .axes = {{"y"}, {"x"}}}});
+  const auto globe = line("-180, -90, 0, 90", "1, 2, 3, 4", "x:units = \"degrees_east\";");
+  refused("give it the units degrees_east", {globe}, {line("200, 210", "1, 2")});
+  refused("from coarse to fine", {line("20, 21", "1, 2")}, {globe});
+}
+
+TEST(Longitude, MistakesAreNamed) {
+  expect_error(ErrorKind::outside, "if its units were degrees_east",
+               [] { return Grid::open(line("195, 200", "1, 2", "x:units = \"degrees\";")).at({-160}); });
+  expect_error(ErrorKind::file, "-175 at index 2 follows 180; past the seam",
+               [] { Grid::open(line("175, 180, -175", "1, 2, 3", "x:units = \"degrees_east\";")); });
+}
+
 }  // namespace
 }  // namespace gridcache::test

@@ -72,6 +72,12 @@ class Commands(ProgramTest):
             "x and y swapped", self.gridcache(*arguments, text="10,350,1\n").stdout.replace("y and x", "x and y")
         )
 
+    def test_info_does_not_mirror_unmarked_longitudes(self):
+        write_grid(self.folder / "unmarked.nc", {"lon": np.arange(360), "lat": [0, 1]}, {"z": lambda x, y: x})
+        text = self.gridcache("info", "unmarked.nc", "--points", "-", text="-155,0\n-100,1\n").stdout
+        self.assertIn("if its units were degrees_east", text)
+        self.assertNotIn("--axes", text)
+
     def test_stats_equal_fsum_on_every_layout(self):
         values = netCDF4.Dataset(self.folder / "globe.nc")["noise"][:].filled(np.nan).astype(float)
         values = values[~np.isnan(values)]

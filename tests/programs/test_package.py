@@ -1,9 +1,10 @@
 """The installation and the Debian package, used from outside the checkout."""
 import re
 import shutil
+import sys
 import unittest
 
-from common import BUILD, SOURCE, ProgramTest, package_flags
+from common import BUILD, SANITIZE, SOURCE, ProgramTest, package_flags
 
 
 class Package(ProgramTest):
@@ -43,6 +44,12 @@ class Package(ProgramTest):
         self.compile("g++", "-std=c++20", "first.cpp", *package_flags(self.lib, "gridcache_core"), "-o", "first")
         self.assertIn("2300", self.execute("./first").stdout)
         self.assertNotIn("libmpi", self.execute("ldd", "first").stdout)
+
+    @unittest.skipIf(SANITIZE, "a sanitizer must be loaded at the start")
+    def test_the_libraries_load_into_a_running_program(self):
+        for library in ("gridcache", "gridcache_core", "asagi", "asagi_nompi"):
+            load = f"import ctypes; ctypes.CDLL('{self.lib}/lib{library}.so')"
+            self.assertEqual(self.execute(sys.executable, "-c", load).stderr, "")
 
     def test_only_the_public_api_is_exported(self):
         for library in ("gridcache", "gridcache_core", "asagi", "asagi_nompi"):

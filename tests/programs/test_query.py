@@ -1,7 +1,9 @@
 """gridcache query, and point files as people save them."""
+import itertools
 import subprocess
 import unittest
 
+import netCDF4
 import numpy as np
 from common import GRIDCACHE, ProgramTest, layouts, write_grid
 
@@ -102,6 +104,22 @@ class Query(ProgramTest):
         self.refused("no variable 'depth'", "query", "map.nc", "--variable", "depth", "--at", "1,1")
         self.assertIn("Examples:", self.gridcache("query", "--help").stdout)
         self.assertRegex(self.gridcache("--version").stdout, r"^gridcache \d+\.\d+\.\d+\n$")
+
+    def test_files_that_netcdf_itself_can_misread(self):
+        for zlib in (False, True):
+            with netCDF4.Dataset(self.folder / "odd.nc", "w") as file:
+                for name, size in [("y", 4), ("t", None), ("u", None), ("named", 4)]:
+                    file.createDimension(name, size)
+                file.createVariable("t", "f8", ["t"])[:] = np.arange(6)
+                file.createVariable("u", "f8", ["u"])[:] = np.arange(4)
+                file.createVariable("y", "f8", ["y"])[:] = np.arange(4)
+                for name, dimensions in [("short", ["y", "t"]), ("twice", ["u", "t"]), ("named", ["y", "t"])]:
+                    variable = file.createVariable(name, "f4", dimensions, zlib=zlib)
+                    variable[:3, :3] = np.arange(9).reshape(3, 3)
+            for name, storage in itertools.product(["short", "twice", "named"], ["replicated", "on_demand", "direct"]):
+                options = ["--variable", name, "--storage", storage]
+                rows = self.gridcache("query", "odd.nc", *options, text="0,1\n2,2\n4,0\n1,3\n").stdout.split()[1:]
+                self.assertEqual(rows, ["0,1,3", "2,2,8", "4,0,nan", "1,3,nan"], options)
 
     def test_yaml_source(self):
         (self.folder / "grids.yaml").write_text("grids:\n  a: {file: map.nc, interpolation: linear}\n  b: map.nc\n")

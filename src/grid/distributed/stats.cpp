@@ -1,8 +1,7 @@
 #include <gridcache/stats.hpp>
 
-#include <future>
-
 #include <gridcache/reduce.hpp>
+#include "base/on_threads.hpp"
 #include "comm/reduce.hpp"
 #include "grid/distributed/stats_kernel.hpp"
 #include "grid/level.hpp"
@@ -68,10 +67,12 @@ std::vector<FieldStats> stats_of_part(const Endpoint& endpoint, const Grid& grid
 
 std::vector<FieldStats> stats_on_threads(const std::vector<Endpoint>& endpoints, const Grid& grid,
                                          const ProgressCallback& progress) {
-  std::vector<std::future<std::vector<FieldStats>>> others;
-  for (std::size_t n = 1; n < endpoints.size(); ++n)
-    others.push_back(std::async(std::launch::async, stats_of_part, endpoints[n], grid, nullptr));
-  return stats_of_part(endpoints.front(), grid, progress);
+  std::vector<FieldStats> fields;
+  on_threads(endpoints.size(), [&](std::size_t n) {
+    auto found = stats_of_part(endpoints[n], grid, n == 0 ? progress : nullptr);
+    if (n == 0) fields = std::move(found);
+  });
+  return fields;
 }
 
 int threads_for(const Grid& grid) { return std::min(grid.placement().threads, 256); }
