@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import netCDF4
 import numpy as np
 
 
@@ -27,21 +28,52 @@ def row(work: str, ours: float, peer: str, theirs: float, goal: float) -> bool:
     return short
 
 
-def main(gridcache: str, grids: str) -> bool:
-    small, large = f"{grids}/small.nc", f"{grids}/bathymetry.nc"
+def beside_gmt(work: str, ours: list[str], theirs: list[str], folder: Path, goal: float) -> bool:
+    """Leaves what they print in ours.txt and theirs.txt."""
+    runs = [(milliseconds(ours, folder / "ours.txt"), milliseconds(["gmt", *theirs], folder / "theirs.txt"))
+            for _ in range(5)]
+    medians = [statistics.median(side) for side in zip(*runs)]
+    return row(work, medians[0], f"gmt {theirs[0]}", medians[1], goal)
+
+
+def require_close(ours: object, theirs: object) -> None:
+    if not np.allclose(np.asarray(ours), np.asarray(theirs), atol=1e-2):
+        sys.exit("GMT finds other values")
+
+
+def queries(gridcache: str, grids: str, folder: Path) -> bool:
     short = False
-    with tempfile.TemporaryDirectory() as folder:
-        points, ours, theirs = (Path(folder, name) for name in ("points.txt", "ours.csv", "theirs.txt"))
-        for name, grid, edge in [("512^2", small, 512), ("8192^2", large, 8192)] if shutil.which("gmt") else []:
-            np.savetxt(points, np.random.default_rng(1).uniform(-1000, 25 * edge - 1025, (1_000_000, 2)), "%.4f")
-            runs = [(milliseconds([gridcache, "query", grid, str(points), "--interpolation", "linear"], ours),
-                     milliseconds(["gmt", "grdtrack", str(points), f"-G{grid}", "-nl"], theirs)) for _ in range(5)]
-            if not np.allclose(np.loadtxt(ours, delimiter=",", skiprows=1), np.loadtxt(theirs), atol=1e-2):
-                sys.exit("GMT finds other values")
-            medians = [statistics.median(side) for side in zip(*runs)]
-            short |= row(f"query, a million points, linear, {name}", medians[0], "gmt grdtrack", medians[1], 7)
+    for name, edge, count, goal in [("small", 512, 1_000_000, 7), ("bathymetry", 8192, 1_000_000, 7),
+                                    ("small", 512, 1, 2), ("small", 512, 8, 2), ("bathymetry", 8192, 100, 2)]:
+        grid, points = f"{grids}/{name}.nc", str(folder / "points.txt")
+        np.savetxt(points, np.random.default_rng(1).uniform(-1000, 25 * edge - 1025, (count, 2)), "%.4f")
+        short |= beside_gmt(f"query, {count} points, linear, {name}",
+                            [gridcache, "query", grid, points, "--interpolation", "linear"],
+                            ["grdtrack", points, f"-G{grid}", "-nl"], folder, goal)
+        require_close(np.loadtxt(folder / "ours.txt", delimiter=",", skiprows=1), np.loadtxt(folder / "theirs.txt"))
+    return short
+
+
+def whole_grids(gridcache: str, grids: str, folder: Path) -> bool:
+    short = False
+    for name in ("odd_map", "deflated"):
+        grid = f"{grids}/{name}.nc"
+        short |= beside_gmt(f"stats, {name}", [gridcache, "stats", grid], ["grdinfo", grid, "-M", "-L2", "-Cn"], folder, 2)
+        require_close(float((folder / "ours.txt").read_text().split()[-1]), np.loadtxt(folder / "theirs.txt")[14])
+        short |= beside_gmt(f"resample, linear, {name}",
+                            [gridcache, "resample", grid, "--spacing", "15", "--interpolation", "linear", "-o", "ours.nc"],
+                            ["grdsample", grid, "-I15", "-nl", "-Gtheirs.nc", "--IO_NC4_DEFLATION_LEVEL=0"], folder, 2)
+        require_close(*(netCDF4.Dataset(folder / file)["z"][::99, ::99] for file in ("ours.nc", "theirs.nc")))
+    return short
+
+
+def main(gridcache: str, grids: str) -> bool:
+    large = f"{grids}/bathymetry.nc"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        short = bool(shutil.which("gmt")) and queries(gridcache, grids, folder) | whole_grids(gridcache, grids, folder)
         for arguments in (["query", large, "--at", "500,700"], ["info", large]):
-            median = statistics.median(milliseconds([gridcache, *arguments], ours) for _ in range(21))
+            median = statistics.median(milliseconds([gridcache, *arguments], folder / "ours.txt") for _ in range(21))
             short |= row(" ".join(arguments[::2]) + ", 256 MiB", median, "limit", 50, 1)
     return short
 

@@ -24,23 +24,33 @@ namespace detail {
 
 struct GridState;
 
+struct PointPath;
+
+/// Every field, at one point and at several.
+template <class Value>
+struct FieldCalls {
+  void (*one)(const PointPath&, const double* point, Value* values) = nullptr;
+  void (*several)(const PointPath&, const double* points, Value* values, std::size_t count) = nullptr;  ///< not 0
+};
+
 /// The calls for one or a few points, compiled for this grid's shape and storage and picked at open.
 struct PointPath {
   std::size_t dimensions = 0;
   std::size_t field_count = 0;
   std::size_t cell_bytes = 0;
   double (*first_field)(const PointPath&, const double* point) = nullptr;
-  // `count` is not 0.
-  void (*float_fields)(const PointPath&, const double* points, float* values, std::size_t count) = nullptr;
-  void (*double_fields)(const PointPath&, const double* points, double* values, std::size_t count) = nullptr;
+  FieldCalls<float> floats;
+  FieldCalls<double> doubles;
   void (*raw_cell)(const PointPath&, const double* point, std::byte* cell) = nullptr;
   std::size_t few = 1;  ///< the most points for which these beat the passes of a batch
 
+  void fields(const double* point, float* values) const { floats.one(*this, point, values); }
+  void fields(const double* point, double* values) const { doubles.one(*this, point, values); }
   void fields(const double* points, float* values, std::size_t count) const {
-    float_fields(*this, points, values, count);
+    floats.several(*this, points, values, count);
   }
   void fields(const double* points, double* values, std::size_t count) const {
-    double_fields(*this, points, values, count);
+    doubles.several(*this, points, values, count);
   }
 };
 
@@ -80,12 +90,12 @@ public:
   void at(std::span<const double> point, std::span<float> values) const {
     check_point(point);
     detail::require_count("values", values.size(), path_->field_count);
-    path_->fields(point.data(), values.data(), 1);
+    path_->fields(point.data(), values.data());
   }
   void at(std::span<const double> point, std::span<double> values) const {
     check_point(point);
     detail::require_count("values", values.size(), path_->field_count);
-    path_->fields(point.data(), values.data(), 1);
+    path_->fields(point.data(), values.data());
   }
 
   /// The nearest cell's `cell_bytes()` bytes, undecoded; `fields()` has their layout. Throws for a point outside,

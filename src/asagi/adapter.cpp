@@ -153,7 +153,7 @@ void Adapter::adopt(const gridcache::Grid& opened, unsigned level, bool announce
   if (cell_ == Cell::structure || type_ == DOUBLE || state.first_codec.is_plain_float())
     doubleShortcut_ = state.first_field;
   const bool all_floats = cell_ == Cell::structure ? state.plain_floats : type_ == FLOAT;
-  if (all_floats && cell_bytes_ == state.field_count * sizeof(float)) cellShortcut_ = state.float_fields;
+  if (all_floats && cell_bytes_ == state.field_count * sizeof(float)) cellShortcut_ = state.floats.one;
 }
 
 const Grid& Adapter::grid(unsigned level) const {

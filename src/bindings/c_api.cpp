@@ -127,7 +127,7 @@ int gridcache_level(const gridcache_grid* grid, size_t index, gridcache_grid** l
 }
 
 int gridcache_at(const gridcache_grid* grid, const double* point, double* values) {
-  return without_exceptions([&] { required(grid)->grid.path().fields(required(point), required(values), 1); });
+  return without_exceptions([&] { required(grid)->grid.path().fields(required(point), required(values)); });
 }
 
 int gridcache_sample(const gridcache_grid* grid, size_t count, const double* points, double* values, uint8_t* status) {

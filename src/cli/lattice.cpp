@@ -29,7 +29,7 @@ void sample_lattice(const Job& job, const Grid& grid, const std::vector<std::vec
   IndexBox all;
   for (std::size_t d = 0; d < nodes.size(); ++d) all.count[d] = std::ssize(nodes[d]);
   const std::size_t fields = grid.fields().size();
-  const auto slab_cells = static_cast<std::int64_t>((std::size_t{1} << 21) / (fields + nodes.size()));
+  const auto slab_cells = static_cast<std::int64_t>((std::size_t{1} << 19) / (fields + nodes.size()));
   const Index edges = slab_edges(kOnes, all.count, std::min(slab_cells, divide_up(all.cells(), job.size())));
   const IndexBox slabs = tiles_under(all, edges);
   const auto slab_at = [&](std::int64_t n) {

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -218,6 +219,9 @@ int run(int argc, char** argv) {
 }  // namespace gridcache::cli
 
 int main(int argc, char** argv) try {
+  // Each round frees a few megabytes, and getting them back from the kernel would take a third of the time.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   const int status = gridcache::cli::run(argc, argv);
   if (status != 0) std::_Exit(status);  // HDF5's exit handler crashes on a file that it could not finish writing
   return 0;

@@ -141,9 +141,8 @@ struct GeneralPath {
   }
 
   template <class Value>
-  [[gnu::noinline]] static void fields(const PointPath& path, const double* points, Value* values, std::size_t count) {
-    for (; count > 0; --count, points += path.dimensions, values += path.field_count)
-      look_up(level_of(path), points, std::span{values, path.field_count}, level_of(path).options.missing);
+  [[gnu::noinline]] static void fields(const PointPath& path, const double* point, Value* values) {
+    look_up(level_of(path), point, std::span{values, path.field_count}, level_of(path).options.missing);
   }
 
   [[gnu::noinline]] static void raw_cell(const PointPath& path, const double* point, std::byte* cell) {

@@ -15,28 +15,23 @@ namespace {
 const GridState& grid_of(const PointPath& path) { return static_cast<const GridState&>(path); }
 
 template <class Value>
-void look_up_finest(const GridState& grid, const double* point, Value* values) {
+void nested_fields(const PointPath& path, const double* point, Value* values) {
+  const GridState& grid = grid_of(path);
   for (std::size_t n = grid.levels.size() - 1; n > 0; --n) {
     const Level& level = *grid.levels[n];
     if (!level.covers(point)) continue;
     if (level.options.missing == Missing::nan)
-      level.fields(point, values, 1);
+      level.fields(point, values);
     else
       look_up_point(level, point, std::span{values, grid.field_count}, Missing::nan);
     if (!has_nan(values, grid.field_count)) return;
   }
-  grid.levels.front()->fields(point, values, 1);
-}
-
-template <class Value>
-void nested_fields(const PointPath& path, const double* points, Value* values, std::size_t count) {
-  for (; count > 0; --count, points += path.dimensions, values += path.field_count)
-    look_up_finest(grid_of(path), points, values);
+  grid.levels.front()->fields(point, values);
 }
 
 double nested_first_field(const PointPath& path, const double* point) {
   std::array<double, kMaxFields> values;
-  look_up_finest(grid_of(path), point, values.data());
+  nested_fields(path, point, values.data());
   return values[0];
 }
 
@@ -140,8 +135,14 @@ Grid nest(std::vector<std::shared_ptr<Level>> levels) {
     for (const std::size_t coarser : {std::size_t{0}, finer - 1})
       require_match(levels[coarser]->description, levels[finer]->description);
   const std::size_t few = std::ranges::min(levels, {}, &Level::few)->few;
-  const PointPath path{coarsest.dimensions,  coarsest.field_count,  coarsest.cell_bytes, nested_first_field,
-                       nested_fields<float>, nested_fields<double>, coarsest_raw_cell,   few};
+  const PointPath path{coarsest.dimensions,
+                       coarsest.field_count,
+                       coarsest.cell_bytes,
+                       nested_first_field,
+                       {nested_fields<float>, one_by_one<float>},
+                       {nested_fields<double>, one_by_one<double>},
+                       coarsest_raw_cell,
+                       few};
   return Grid{std::make_shared<GridState>(GridState{path, std::move(levels)})};
 }
 

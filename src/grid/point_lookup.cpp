@@ -63,19 +63,43 @@ private:
   std::array<double, kMostDimensions<Dims>> copy_;
 };
 
-/// Does `usual(thread, point, values)` for each point, until it says that one is not usual; `General` takes the rest.
-/// `Fields` is their number, or 0 for any.
-template <class General, std::size_t Dims, std::size_t Fields, class Value>
-[[gnu::always_inline]] inline void for_usual_points(const Level& level, const double* points, Value* values,
-                                                    std::size_t count, auto&& usual) {
-  if (ThreadState* thread = level.slots[thread_slot]) [[likely]]
-    for (; usual(*thread, points, values); points += level.dimensions_as<Dims>()) {
-      bump(thread->counters.accesses);
+/// The calls that a fast path makes of its `usual(level, thread, point, values, fields)`, which says whether the point
+/// was usual. Any other starts over on `Path::General`. `Fields` is their number, or 0 for any.
+template <class Path, std::size_t Dims, std::size_t Fields = 0>
+struct Calls {
+  template <class Value>
+  [[gnu::always_inline]] static bool attempt(const Level& level, ThreadState* thread, const double* point,
+                                             Value* values) {
+    if (thread == nullptr || !Path::template usual<Fields>(level, *thread, point, values)) [[unlikely]]
+      return false;
+    bump(thread->counters.accesses);
+    return true;
+  }
+
+  template <class Value>
+  static void one(const PointPath& path, const double* point, Value* values) {
+    if (!attempt(level_of(path), level_of(path).slots[thread_slot], point, values))
+      Path::General::fields(path, point, values);
+  }
+
+  template <class Value>
+  static void several(const PointPath& path, const double* points, Value* values, std::size_t count) {
+    const Level& level = level_of(path);
+    for (ThreadState* thread = level.slots[thread_slot]; attempt(level, thread, points, values);) {
       if (--count == 0) return;
+      points += level.dimensions_as<Dims>();
       values += Fields > 0 ? Fields : level.field_count;
     }
-  General::fields(level, points, values, count);
-}
+    one_by_one(path, points, values, count);
+  }
+
+  /// Only in one array is a point so quick that a loop of its own pays.
+  template <class Value>
+  static void install(FieldCalls<Value>& calls) {
+    calls.one = one<Value>;
+    if constexpr (Path::kDense) calls.several = several<Value>;
+  }
+};
 
 enum class Held { as_array, in_store_and_cache, in_cache };
 
@@ -137,24 +161,27 @@ struct FastPath {
     return value;
   }
 
-  template <class Number, class Value, std::size_t Fields = 0>
-  static void fields(const PointPath& path, const double* points, Value* all_values, std::size_t count) {
-    const Level& level = level_of(path);
-    const auto usual = [&](ThreadState & thread, const double* point, Value* values) __attribute__((always_inline)) {
+  template <class Number>
+  struct AllFields {
+    static constexpr bool kDense = FastPath::kDense;
+    using General = FastPath::General;
+
+    template <std::size_t Fields, class Value>
+    [[gnu::always_inline]] static bool usual(const Level& level, ThreadState& thread, const double* point,
+                                             Value* values) {
       const std::byte* cell = nullptr;
       if (!find(level, point, thread, cell)) [[unlikely]]
         return false;
       if constexpr (kDense && Dims == 3) prefetch_stencil(level, cell, thread);
-      const std::size_t width = Fields > 0 ? Fields : level.field_count;
+      const std::size_t count = Fields > 0 ? Fields : level.field_count;
       constexpr bool kCopies = std::is_same_v<Number, PlainFloat<false>> && std::is_same_v<Value, float>;
-      if constexpr (kCopies) std::memcpy(values, cell, width * sizeof(float));
-      for (std::size_t f = 0; !kCopies && f < width; ++f)
+      if constexpr (kCopies) std::memcpy(values, cell, count * sizeof(float));
+      for (std::size_t f = 0; !kCopies && f < count; ++f)
         if (!Decoding<Number>::decode(level, cell, f, values[f])) [[unlikely]]
           return false;
       return true;
-    };
-    for_usual_points<General, Dims, Fields>(level, points, all_values, count, usual);
-  }
+    }
+  };
 
   /// Callers that interpolate by themselves ask for a cell, then for the next along x, and then for the six others.
   [[gnu::always_inline]] static void prefetch_stencil(const Level& level, const std::byte* cell, ThreadState& thread) {
@@ -183,13 +210,13 @@ struct FastPath {
     if (level.options.interpolation == Interpolation::linear) return;
     visit_decoding(level, [&]<class Number>(Number) {
       level.first_field = first_field<Number>;
-      level.float_fields = fields<Number, float>;
-      level.double_fields = fields<Number, double>;
+      Calls<AllFields<Number>, Dims>::install(level.floats);
+      Calls<AllFields<Number>, Dims>::install(level.doubles);
       if (kDense) level.few = 24;
       if constexpr (std::is_class_v<Number>) {
-        if (level.field_count == 1) level.float_fields = fields<Number, float, 1>;
-        if (level.field_count == 2) level.float_fields = fields<Number, float, 2>;
-        if (level.field_count == 3) level.float_fields = fields<Number, float, 3>;
+        if (level.field_count == 1) Calls<AllFields<Number>, Dims, 1>::install(level.floats);
+        if (level.field_count == 2) Calls<AllFields<Number>, Dims, 2>::install(level.floats);
+        if (level.field_count == 3) Calls<AllFields<Number>, Dims, 3>::install(level.floats);
       }
     });
   }
@@ -198,6 +225,7 @@ struct FastPath {
 /// The same for linear lookups in one array.
 template <std::size_t Dims, class Number>
 struct FastLinearPath {
+  static constexpr bool kDense = true;
   using General = GeneralPath<Dims, true>;
   using Brackets = std::array<Bracket, Dims>;  ///< with byte offsets in place of indices
 
@@ -215,9 +243,9 @@ struct FastLinearPath {
     return value;
   }
 
-  template <class Value>
-  [[gnu::always_inline]] static bool look_up(const Level& level, const ThreadState& thread, const double* given,
-                                             Value* values, std::size_t width) {
+  template <std::size_t Fields, class Value>
+  [[gnu::always_inline]] static bool usual(const Level& level, const ThreadState& thread, const double* given,
+                                           Value* values) {
     Turned<Dims> turned;
     const double* point = turned.of(level, thread, given);
     Brackets brackets;
@@ -229,7 +257,7 @@ struct FastLinearPath {
       const Bracket nodes = axis.bracket(axis.position(point[d]));
       brackets[d] = {nodes.lower * level.strides[d], nodes.upper * level.strides[d], nodes.weight};
     }
-    for (std::size_t f = 0; f < width; ++f) {
+    for (std::size_t f = 0; f < (Fields > 0 ? Fields : level.field_count); ++f) {
       bool valid = true;
       const double value = interpolate<Dims>(level, f, level.dense, brackets, valid);
       if (!valid || std::isnan(value)) [[unlikely]]
@@ -240,21 +268,18 @@ struct FastLinearPath {
   }
 
   static double first_field(const PointPath& path, const double* point) {
-    ThreadState* thread = level_of(path).slots[thread_slot];
+    const Level& level = level_of(path);
     double value = 0;
-    if (thread == nullptr || !look_up(level_of(path), *thread, point, &value, 1)) [[unlikely]]
-      return General::first_field(path, point);
-    bump(thread->counters.accesses);
-    return value;
+    const bool was_usual = Calls<FastLinearPath, Dims, 1>::attempt(level, level.slots[thread_slot], point, &value);
+    return was_usual ? value : General::first_field(path, point);
   }
 
-  template <class Value, std::size_t Fields = 0>
-  static void fields(const PointPath& path, const double* points, Value* all_values, std::size_t count) {
-    const Level& level = level_of(path);
-    const auto usual = [&](ThreadState & thread, const double* point, Value* values) __attribute__((always_inline)) {
-      return look_up(level, thread, point, values, Fields > 0 ? Fields : level.field_count);
-    };
-    for_usual_points<General, Dims, Fields>(level, points, all_values, count, usual);
+  template <std::size_t Fields>
+  static void install(Level& level) {
+    level.first_field = first_field;
+    Calls<FastLinearPath, Dims, Fields>::install(level.floats);
+    Calls<FastLinearPath, Dims, Fields>::install(level.doubles);
+    level.few = 12;
   }
 };
 
@@ -264,15 +289,9 @@ void install_fast_linear_path(Level& level) {
     if constexpr (dims() > 0)
       visit_decoding(level, [&]<class Number>(Number) {
         using Path = FastLinearPath<decltype(dims)::value, Number>;
-        level.first_field = Path::first_field;
-        level.float_fields = Path::template fields<float>;
-        level.double_fields = Path::template fields<double>;
+        Path::template install<0>(level);
         if constexpr (std::is_class_v<Number>)
-          if (level.field_count == 1) {
-            level.float_fields = Path::template fields<float, 1>;
-            level.double_fields = Path::template fields<double, 1>;
-          }
-        level.few = 12;
+          if (level.field_count == 1) Path::template install<1>(level);
       });
   });
 }
@@ -289,8 +308,8 @@ decltype(auto) visit_general_path(const Level& level, auto&& visit) {
 void choose_point_path(Level& level) {
   visit_general_path(level, [&]<class Path>(Path) {
     level.first_field = Path::first_field;
-    level.float_fields = Path::template fields<float>;
-    level.double_fields = Path::template fields<double>;
+    level.floats = {Path::template fields<float>, one_by_one<float>};
+    level.doubles = {Path::template fields<double>, one_by_one<double>};
   });
   if (level.options.interpolation == Interpolation::linear) install_fast_linear_path(level);
   visit_dimensions(level.dimensions, [&](auto dims) {

@@ -9,6 +9,11 @@ namespace gridcache::detail {
 /// Fills in the level's `PointPath`.
 void choose_point_path(Level& level);
 
+template <class Value>
+void one_by_one(const PointPath& path, const double* points, Value* values, std::size_t count) {
+  for (; count > 0; --count, points += path.dimensions, values += path.field_count) path.fields(points, values);
+}
+
 /// The first `values.size()` fields at any point, under the level's options but for `missing`.
 template <class Value>
 void look_up_point(const Level& level, const double* point, std::span<Value> values, Missing missing);

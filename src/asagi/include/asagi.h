@@ -5,7 +5,6 @@
 #ifndef ASAGI_H
 #define ASAGI_H
 
-#include <stddef.h> /* NOLINT(modernize-deprecated-headers): for C too */
 #ifndef ASAGI_NOMPI
 #include <mpi.h>
 #endif
@@ -90,8 +89,7 @@ public:
     return level == 0 && doubleShortcut_ ? doubleShortcut_(*path_, pos) : convertFirst(pos, level);
   }
   void getBuf(void* buf, const double* pos, unsigned int level = 0) {
-    level == 0 && cellShortcut_ ? cellShortcut_(*path_, pos, static_cast<float*>(buf), 1)
-                                : convertCell(buf, pos, level);
+    level == 0 && cellShortcut_ ? cellShortcut_(*path_, pos, static_cast<float*>(buf)) : convertCell(buf, pos, level);
   }
 
   /// This rank's count, or 0 for an unknown name.
@@ -105,7 +103,7 @@ protected:
   const gridcache::detail::PointPath* path_ = nullptr;
   double (*floatShortcut_)(const gridcache::detail::PointPath&, const double*) = nullptr;
   double (*doubleShortcut_)(const gridcache::detail::PointPath&, const double*) = nullptr;
-  void (*cellShortcut_)(const gridcache::detail::PointPath&, const double*, float*, size_t) = nullptr;
+  void (*cellShortcut_)(const gridcache::detail::PointPath&, const double*, float*) = nullptr;
 };
 
 }  // namespace asagi
