@@ -63,7 +63,7 @@ private:
   std::array<double, kMostDimensions<Dims>> copy_;
 };
 
-/// The calls that a fast path makes of its `usual(level, thread, point, values, fields)`, which says whether the point
+/// The calls that a fast path makes of its `usual<Fields>(level, thread, point, values)`, which says whether the point
 /// was usual. Any other starts over on `Path::General`. `Fields` is their number, or 0 for any.
 template <class Path, std::size_t Dims, std::size_t Fields = 0>
 struct Calls {
