@@ -58,11 +58,12 @@ def whole_grids(gridcache: str, grids: str, folder: Path) -> bool:
     short = False
     for name in ("odd_map", "deflated"):
         grid = f"{grids}/{name}.nc"
-        short |= beside_gmt(f"stats, {name}", [gridcache, "stats", grid], ["grdinfo", grid, "-M", "-L2", "-Cn"], folder, 2)
+        theirs = ["grdinfo", grid, "-M", "-L2", "-Cn"]
+        short |= beside_gmt(f"stats, {name}", [gridcache, "stats", grid], theirs, folder, 2)
         require_close(float((folder / "ours.txt").read_text().split()[-1]), np.loadtxt(folder / "theirs.txt")[14])
-        short |= beside_gmt(f"resample, linear, {name}",
-                            [gridcache, "resample", grid, "--spacing", "15", "--interpolation", "linear", "-o", "ours.nc"],
-                            ["grdsample", grid, "-I15", "-nl", "-Gtheirs.nc", "--IO_NC4_DEFLATION_LEVEL=0"], folder, 2)
+        ours = [gridcache, "resample", grid, "--spacing", "15", "--interpolation", "linear", "-o", "ours.nc"]
+        theirs = ["grdsample", grid, "-I15", "-nl", f"-G{folder}/theirs.nc", "--IO_NC4_DEFLATION_LEVEL=0"]
+        short |= beside_gmt(f"resample, linear, {name}", ours, theirs, folder, 2)
         require_close(*(netCDF4.Dataset(folder / file)["z"][::99, ::99] for file in ("ours.nc", "theirs.nc")))
     return short
 
