@@ -38,6 +38,11 @@ endforeach()
 set(launcher_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
+set(seconds_allowed 200)
+if(GRIDCACHE_SANITIZE)
+  set(seconds_allowed 900)
+endif()
+
 execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version ERROR_QUIET)
 
 # MPI_OPTIONS are those that Open MPI 4 needs for windows between hosts; other MPIs have them in the other tests.
@@ -53,7 +58,7 @@ function(gridcache_test name)
     set(launcher ${MPIEXEC_EXECUTABLE} -n ${test_ON})
   endif()
   add_test(NAME ${name} COMMAND ${launcher} ${test_RUN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 200 ENVIRONMENT "${launcher_environment};${test_ENV}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${seconds_allowed} ENVIRONMENT "${launcher_environment};${test_ENV}")
 endfunction()
 
 set(core $<TARGET_FILE:core_tests>)
@@ -63,6 +68,7 @@ set(matrix ${mpi} --gtest_filter=Matrix.*:Readers.*:FromArray.*:Service.*)
 set(ucx --mca osc sm,ucx)
 
 gridcache_test(core RUN ${core})
+gridcache_test(core.threads RUN ${core} --gtest_filter=Counters.*:Cache.*:Siblings.*:Catalog.*:Report.*)
 # hwloc is told of two domains, so that the copying paths run; the kernel refuses the second, which is tolerated.
 gridcache_test(core.two_pretended_domains ENV "HWLOC_SYNTHETIC=numa:2 pu:1" HWLOC_THISSYSTEM=1
   RUN ${core} --gtest_filter=Property.EveryStorage*)
