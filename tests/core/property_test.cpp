@@ -31,9 +31,6 @@ TEST(Property, EveryStorageGivesTheSameBitsFromManyThreads) {
     const auto file = model.write();
     const Grid plain = Grid::open(file, model.options());
     for (const Storage storage : {Storage::replicated, Storage::on_demand, Storage::direct}) {
-#ifdef __SANITIZE_THREAD__
-      if (storage == Storage::direct) continue;  // it has one thread, and HDF5's allocations would take minutes
-#endif
       const Grid grid = Grid::open(file, model.tuned(storage, seed));
       std::vector<std::jthread> threads;
       for (std::uint64_t t = 0; t < (storage == Storage::direct ? 1 : 3); ++t)

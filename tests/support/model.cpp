@@ -202,7 +202,12 @@ Model::Expected Model::expected(const double* point) const {
 }
 
 std::vector<double> Model::check(const Grid& grid, std::uint64_t seed) const {
-  const std::size_t count = 1 + seed * 37 % 600, dimensions = axes_.size(), fields = fields_.size();
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  const std::size_t most = compound_ ? 30 : 600;  // each read of a compound has HDF5 allocate a mebibyte, slow here
+#else
+  const std::size_t most = 600;
+#endif
+  const std::size_t count = 1 + seed * 37 % most, dimensions = axes_.size(), fields = fields_.size();
   const std::vector<double> coordinates = points(count, seed);
   std::vector<double> values(count * fields), single(values.size()), first(count), sampled_first(count);
   std::vector<float> floats(values.size()), single_floats(values.size());
