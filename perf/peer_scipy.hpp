@@ -17,8 +17,8 @@ inline ScipyTimes time_scipy(const std::string& grid_path, const std::vector<dou
   const std::string points_path = grid_path + ".points";
   std::ofstream{points_path, std::ios::binary}.write(reinterpret_cast<const char*>(positions.data()),
                                                      static_cast<std::streamsize>(positions.size() * sizeof(double)));
-  const auto words =
-      output_of({PERF_SOURCE_DIR "/peer_scipy.py", grid_path, points_path, linear ? "1" : "0", std::to_string(batch)});
+  const std::string script = PERF_SOURCE_DIR "/peer_scipy.py";
+  const auto words = output_of({script, grid_path, points_path, linear ? "1" : "0", std::to_string(batch)});
   std::filesystem::remove(points_path);
   require(words.size() == 4 && std::abs(std::stod(words[3]) / sum - 1) < 1e-6, "SciPy finds other values");
   return {std::stod(words[0]), std::stod(words[1]), std::stod(words[2])};

@@ -88,6 +88,7 @@ private:
     };
   }
 
+  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function within another
   Trial trial(const std::function<Client()>& open, std::size_t batch, std::vector<float>& values) {
     const Batches work{grid_.points.data(), values.data(), dims(), case_.fields, batch, case_.points / batch};
     if (opens()) return timed(per_point(), [open, work] { open()(work); });
@@ -102,6 +103,7 @@ private:
     check();
     return figures;
   }
+  // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
   void lookups() {
     const std::size_t batch = case_.batch > 0 ? case_.batch : case_.points;
@@ -181,7 +183,7 @@ private:
   void whole_grid() {
     const gridcache::Grid grid = gridcache::Catalog::load(yaml_).grid("z");
     gridcache::CellBox box = grid.all_cells();
-    const double numbers = static_cast<double>(box.cells() * case_.fields);
+    const auto numbers = static_cast<double>(box.cells() * case_.fields);
     box.count.back() = std::min<std::int64_t>(box.count.back(), box.count.back() * 20'000'000 / box.cells());
     std::vector<double> ours(box.cells() * case_.fields), bare(ours.size());
     const double per_number = 1e9 / static_cast<double>(ours.size());

@@ -3,13 +3,15 @@
 
 #include "expect.h"
 
+asagi_grid* grid; /* global, so that leaving it open is no leak */
+
 int main(int argc, char** argv) {
   const double position[3] = {21, 30, 40};
   unsigned int length = 3;
   unsigned long displacement = 0;
   asagi_type type = ASAGI_FLOAT;
   float cell[3];
-  asagi_grid* grid = asagi_grid_create_struct(1, &length, &displacement, &type);
+  grid = asagi_grid_create_struct(1, &length, &displacement, &type);
   asagi_grid* failing = asagi_grid_create_array(ASAGI_DOUBLE);
 #ifndef ASAGI_NOMPI
   int rank = 0;
