@@ -56,7 +56,8 @@ class Package(ProgramTest):
             self.assertIn(f"lib{library}.so.0.1]", self.execute("readelf", "-d", self.lib / f"lib{library}.so").stdout)
             lines = self.execute("nm", "-DC", "--defined-only", self.lib / f"lib{library}.so").stdout.splitlines()
             names = [line[19:] for line in lines if "GRIDCACHE_PRIVATE" not in line or library != "gridcache_core"]
-            public = r"(\w+ (\w+ )?for |[\w:<>]+ )?(GRIDCACHE$|gridcache::(?!detail::(?!throw_wrong))|gridcache_|asagi)"
+            public = r"(\w+ (\w+ )?for |[\w:<>]+ |std::span<[^>]+> )?"
+            public += r"(GRIDCACHE$|gridcache::(?!detail::(?!throw_wrong))|gridcache_|asagi)"
             public += "|MPI_Finalize@"  # with MPICH
             self.assertEqual([name for name in names if not re.match(public, name)], [])
 
