@@ -65,6 +65,7 @@ def whole_grids(gridcache: str, grids: str, folder: Path) -> bool:
         theirs = ["grdsample", grid, "-I15", "-nl", f"-G{folder}/theirs.nc", "--IO_NC4_DEFLATION_LEVEL=0"]
         short |= beside_gmt(f"resample, linear, {name}", ours, theirs, folder, 2)
         require_close(*(netCDF4.Dataset(folder / file)["z"][::99, ::99] for file in ("ours.nc", "theirs.nc")))
+        (folder / "theirs.nc").unlink()  # GMT fails to replace it with another grid
     return short
 
 
