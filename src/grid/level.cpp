@@ -52,12 +52,13 @@ std::string Level::outside_message(const double* point) const {
   std::vector<std::string> causes;
   for (std::size_t d = 0; d < dimensions; ++d) {
     const Axis& axis = description.axes[d];
-    if (std::isnan(point[d]))
+    if (std::isnan(point[d])) {
       causes.push_back(fmt::format("{} is NaN", axis.name));
-    else if (!locators[d].covers(point[d]))
+    } else if (!locators[d].covers(point[d])) {
       causes.push_back(fmt::format("{} = {} is not in [{}, {}]", axis.name, point[d], axis.lower, axis.upper));
-    if (const std::string hint = hint_at_unmarked_longitude(axis, point[d]); !hint.empty())
-      causes.back() += " (" + hint + ")";
+      if (const std::string hint = hint_at_unmarked_longitude(axis, point[d]); !hint.empty())
+        causes.back() += " (" + hint + ")";
+    }
   }
   return fmt::format("{}: the point ({}) is outside the grid: {}", description.source,
                      fmt::join(point, point + dimensions, ", "), fmt::join(causes, " and "));

@@ -234,6 +234,11 @@ TEST(Levels, ThatWouldBeMisreadAreRefused) {
 TEST(Longitude, MistakesAreNamed) {
   expect_error(ErrorKind::outside, "if its units were degrees_east",
                [] { return Grid::open(line("195, 200", "1, 2", "x:units = \"degrees\";")).at({-160}); });
+  // The longitude is outside only by rounding, so it is no cause and gets no hint.
+  expect_error(ErrorKind::outside, "outside the grid: y = 9", [] {
+    return Grid::open(cdl("dimensions: y = 2; lon = 2; variables: float lon(lon); int z(y, lon); data: lon = 0, 360;"))
+        .at({-1e-6, 9});
+  });
   expect_error(ErrorKind::file, "-175 at index 2 follows 180; past the seam",
                [] { Grid::open(line("175, 180, -175", "1, 2, 3", "x:units = \"degrees_east\";")); });
 }
