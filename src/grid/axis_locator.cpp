@@ -37,8 +37,8 @@ AxisLocator::AxisLocator(const Axis& axis)
       even{axis.even},
       global_{axis.period > 0} {
   if (size == 1) {
-    node_min = plain_min = span_min = Limits::lowest();
-    node_max = plain_max = span_max = Limits::max();
+    node_min = nearest_min = plain_min = span_min = Limits::lowest();
+    node_max = nearest_max = plain_max = span_max = Limits::max();
     inverse_step = 0;
     return;
   }
@@ -74,6 +74,14 @@ AxisLocator::AxisLocator(const Axis& axis)
   upper += slack;
   plain_min = axis.period == size ? span_min : lower;
   plain_max = axis.period == size ? span_max : upper;
+
+  const auto widened = [&](double node, double side) {
+    const double edge = std::clamp(node + side * 0.499 * axis.step, plain_min, plain_max);
+    const double position = even_position(edge);
+    return even && position > -0.5 && round(position) < size ? edge : node;
+  };
+  nearest_min = widened(node_min, -1);
+  nearest_max = widened(node_max, 1);
 }
 
 bool AxisLocator::admit_unusual(double& coordinate) const noexcept {

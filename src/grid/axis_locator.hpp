@@ -64,6 +64,8 @@ private:
 struct AxisLocator {
   double node_min = 0;  ///< between the outer nodes nothing needs shifting, clamping or wrapping
   double node_max = 0;
+  double nearest_min = 0;  ///< nor here for the nearest node: on an even axis, into the half cells past those nodes
+  double nearest_max = 0;
   double origin = 0;  ///< with `inverse_step`, of an even axis
   double inverse_step = 1;
   std::int64_t size = 1;
@@ -80,6 +82,9 @@ struct AxisLocator {
 
   AxisLocator() = default;
   explicit AxisLocator(const Axis& axis);
+
+  /// Any other coordinate is outside, or a longitude that needs turning.
+  [[nodiscard]] bool is_plain(double coordinate) const noexcept { return within(coordinate, plain_min, plain_max); }
 
   /// Moves any coordinate into the span, by shifting or clamping, and says whether it was within the bounds.
   bool admit(double& coordinate) const noexcept {
@@ -114,6 +119,9 @@ struct AxisLocator {
   [[nodiscard]] bool is_between_nodes(double coordinate) const noexcept {
     return coordinate >= node_min && node_max >= coordinate;
   }
+  [[nodiscard]] bool rounds_to_node(double coordinate) const noexcept {
+    return coordinate >= nearest_min && !(coordinate > nearest_max);
+  }
   [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
 
   /// Past the outer nodes, the indices need to be wrapped.
@@ -129,7 +137,6 @@ private:
   static bool within(double coordinate, double least, double most) noexcept {
     return static_cast<bool>(static_cast<int>(coordinate >= least) & static_cast<int>(coordinate <= most));
   }
-  [[nodiscard]] bool is_plain(double coordinate) const noexcept { return within(coordinate, plain_min, plain_max); }
   bool admit_unusual(double& coordinate) const noexcept;
 
   bool global_ = false;

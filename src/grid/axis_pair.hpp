@@ -20,8 +20,8 @@ public:
 
   AxisPair() = default;
   AxisPair(const AxisLocator& a, const AxisLocator& b)
-      : node_min_{a.node_min, b.node_min},
-        node_max_{a.node_max, b.node_max},
+      : nearest_min_{a.nearest_min, b.nearest_min},
+        nearest_max_{a.nearest_max, b.nearest_max},
         origin_{a.origin, b.origin},
         inverse_step_{a.inverse_step, b.inverse_step},
         lower_{a.lower, b.lower},
@@ -32,12 +32,10 @@ public:
     return within(Doubles{both[0], both[1]}, lower_, upper_);
   }
 
-  /// The nearest nodes, unless a coordinate is not between the outer nodes.
-  [[gnu::always_inline]] bool find(const double& a, const double& b, std::int64_t& a_index,
-                                   std::int64_t& b_index) const noexcept {
-    // Two loads: the caller has often just stored the coordinates one by one, and one wide load would stall on that.
-    Doubles point{a, *static_cast<const volatile double*>(&b)};
-    if (!within(point, node_min_, node_max_)) [[unlikely]]
+  /// The nearest nodes, if rounding alone finds them.
+  [[gnu::always_inline]] bool find(double a, double b, std::int64_t& a_index, std::int64_t& b_index) const noexcept {
+    const Doubles point{a, b};
+    if (!within(point, nearest_min_, nearest_max_)) [[unlikely]]
       return false;
     const auto nodes = __builtin_convertvector((point - origin_) * inverse_step_ + half_, Integers);
     std::uint64_t both = 0;
@@ -61,8 +59,8 @@ private:
 #endif
   }
 
-  Doubles node_min_{};
-  Doubles node_max_{};
+  Doubles nearest_min_{};
+  Doubles nearest_max_{};
   Doubles origin_{};
   Doubles inverse_step_{};
   Doubles half_{0.5, 0.5};  ///< as a literal, it would be rebuilt at each call

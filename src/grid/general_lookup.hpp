@@ -32,7 +32,7 @@ public:
   [[gnu::always_inline]] bool locate(const double* point, bool needs_cell) {
     bump(thread_.counters.accesses);
     std::array<Bracket, kMost> brackets;
-    bool shifted = false;
+    bool all_plain = true;
     for (std::size_t d = 0; d < dimensions(); ++d) {
       const AxisLocator& axis = level_.locators[d];
       double coordinate = point[d];
@@ -41,7 +41,7 @@ public:
       const Bracket nodes = Linear ? axis.bracket(position) : Bracket{.lower = AxisLocator::round(position)};
       brackets[d] = {axis.wrap(nodes.lower), axis.wrap(nodes.upper)};
       weights_[d] = nodes.weight;
-      shifted |= std::abs(coordinate - point[d]) > 180 && axis.circle > 0;
+      all_plain &= axis.is_plain(point[d]);
     }
     if (!inside_) [[unlikely]] {
       const bool clamped = level_.clamps(point, thread_);
@@ -49,7 +49,7 @@ public:
       bump(thread_.counters.outside);
       if (!clamped) return false;
     }
-    if (shifted && inside_) thread_.turns_longitudes = true;
+    if (inside_ && !all_plain) thread_.turns_longitudes = true;
     level_.dense != nullptr ? find_in_array(brackets) : find_in_blocks(brackets);
     if (level_.watcher != nullptr) level_.watcher->saw(level_, point, inside_, cells_[0]);
     return true;

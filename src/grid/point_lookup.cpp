@@ -46,22 +46,20 @@ void visit_decoding(const Level& level, auto&& visit) {
   if (std::ranges::all_of(level.codecs, is_usual)) visit_type(level.first_codec.type, visit);
 }
 
-/// The point itself, or a copy with its longitude turned towards the grid.
-template <std::size_t Dims>
-class Turned {
-public:
-  [[gnu::always_inline]] const double* of(const Level& level, const ThreadState& thread, const double* point) {
-    if (!thread.turns_longitudes) [[likely]]
-      return point;
-    const std::size_t dimensions = level.dimensions_as<Dims>();
+/// The point, with its longitude turned towards the grid if this thread has met one that needed it.
+template <std::size_t Dims, bool Longitudes = true>
+[[gnu::always_inline]] inline auto load_point(const Level& level, const ThreadState& thread, const double* given) {
+  std::array<double, kMostDimensions<Dims>> point;
+  const std::size_t dimensions = level.dimensions_as<Dims>();
+  // One by one, as the caller has often just stored them so, and one wide load would stall on that.
 #pragma GCC unroll 4
-    for (std::size_t d = 0; d < dimensions; ++d) copy_[d] = level.locators[d].turn(point[d]);
-    return copy_.data();
+  for (std::size_t d = 0; d < dimensions; ++d) point[d] = static_cast<const volatile double*>(given)[d];
+  if (Longitudes && thread.turns_longitudes) [[unlikely]] {
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < dimensions; ++d) point[d] = level.locators[d].turn(point[d]);
   }
-
-private:
-  std::array<double, kMostDimensions<Dims>> copy_;
-};
+  return point;
+}
 
 /// The calls that a fast path makes of its `usual<Fields>(level, thread, point, values)`, which says whether the point
 /// was usual. Any other starts over on `Path::General`. `Fields` is their number, or 0 for any.
@@ -70,9 +68,12 @@ struct Calls {
   template <class Value>
   [[gnu::always_inline]] static bool attempt(const Level& level, ThreadState* thread, const double* point,
                                              Value* values) {
-    if (thread == nullptr || !Path::template usual<Fields>(level, *thread, point, values)) [[unlikely]]
+    if (thread == nullptr) [[unlikely]]
       return false;
-    bump(thread->counters.accesses);
+    const std::uint64_t accesses = thread->counters.accesses;  // one load, with that of `prefetch_stencil`
+    if (!Path::template usual<Fields>(level, *thread, point, values)) [[unlikely]]
+      return false;
+    publish(thread->counters.accesses, accesses + 1);
     return true;
   }
 
@@ -103,29 +104,29 @@ struct Calls {
 
 enum class Held { as_array, in_store_and_cache, in_cache };
 
-/// The usual nearest lookup, with no call and no stack frame: a point between the outer nodes, a cell that is at hand
+/// The usual nearest lookup, with no call and no stack frame: a point within the grid, a cell that is at hand
 /// and a valid number. Anything else starts over on the general path.
-template <std::size_t Dims, bool Even, Held How>
+/// Each instruction counts: the fewer there are, the more scattered lookups wait for memory at once.
+template <std::size_t Dims, bool Even, Held How, bool Longitudes = true>
 struct FastPath {
   static constexpr bool kDense = How == Held::as_array;
   using General = GeneralPath<Dims, false>;
 
   [[gnu::always_inline]] static bool find(const Level& level, const double* given, ThreadState& thread,
                                           const std::byte*& cell) {
-    Turned<Dims> turned;
-    const double* point = turned.of(level, thread, given);
-    cell = level.dense;
+    const auto point = load_point<Dims, Longitudes>(level, thread, given);
+    std::int64_t offset = 0;
     CellPlace place = kOrigin;
     const auto add = [&](std::size_t d, std::int64_t index) {
       if constexpr (kDense)
-        cell += index * level.strides[d];
+        offset += index * level.strides[d];
       else
         place = level.layout.extend(place, d, index);
     };
     const std::size_t dimensions = level.dimensions_as<Dims>();
-    const std::size_t paired = Even ? dimensions / 2 * 2 : 0;
+    constexpr std::size_t kPaired = Even ? Dims / 2 * 2 : 0;
 #pragma GCC unroll 2
-    for (std::size_t d = 0; d < paired; d += 2) {
+    for (std::size_t d = 0; d != kPaired; d += 2) {
       std::int64_t index = 0, next_index = 0;
       if (!level.pairs[d / 2].find(point[d], point[d + 1], index, next_index)) [[unlikely]]
         return false;
@@ -133,12 +134,13 @@ struct FastPath {
       add(d + 1, next_index);
     }
 #pragma GCC unroll 4
-    for (std::size_t d = paired; d < dimensions; ++d) {
+    for (std::size_t d = kPaired; d < dimensions; ++d) {
       const AxisLocator& axis = level.locators[d];
-      if (!axis.is_between_nodes(point[d])) [[unlikely]]
+      if (!axis.rounds_to_node(point[d])) [[unlikely]]
         return false;
       add(d, AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d])));
     }
+    if constexpr (kDense) cell = level.dense + offset;
     if constexpr (!kDense)
       cell = How == Held::in_cache ? thread.blocks->find_cached(place) : thread.blocks->find(place);
     if (!kDense && cell == nullptr) [[unlikely]]
@@ -187,8 +189,12 @@ struct FastPath {
   [[gnu::always_inline]] static void prefetch_stencil(const Level& level, const std::byte* cell, ThreadState& thread) {
     // Watching for that slows scattered lookups by a tenth, so until it is seen, only a few lookups in 256 do.
     const std::uint64_t now = thread.counters.accesses;
-    if (now >= thread.watches_until && now % 256 > 2) return;
-    if (std::exchange(thread.next_along_x, cell + level.strides[0]) != cell) return;
+    if (now < thread.watches_from) [[likely]]
+      return;
+    if (std::exchange(thread.next_along_x, cell + level.cell_bytes) != cell) {
+      if (now >= thread.watches_until) thread.watches_until = (thread.watches_from = now + 254) + 2;
+      return;
+    }
     thread.watches_until = now + 32;
     __builtin_prefetch(cell + level.strides[1]);
     __builtin_prefetch(cell + level.strides[2]);
@@ -205,19 +211,27 @@ struct FastPath {
     copy_element(copy, cell, path.cell_bytes);
   }
 
+  template <class Number>
+  static void install_for(Level& level) {
+    level.first_field = first_field<Number>;
+    Calls<AllFields<Number>, Dims>::install(level.floats);
+    Calls<AllFields<Number>, Dims>::install(level.doubles);
+    if (kDense) level.few = 24;
+    if constexpr (std::is_class_v<Number>) {
+      if (level.field_count == 1) Calls<AllFields<Number>, Dims, 1>::install(level.floats);
+      if (level.field_count == 2) Calls<AllFields<Number>, Dims, 2>::install(level.floats);
+      if (level.field_count == 3) Calls<AllFields<Number>, Dims, 3>::install(level.floats);
+    }
+  }
+
   static void install(Level& level) {
     level.raw_cell = raw_cell;
     if (level.options.interpolation == Interpolation::linear) return;
     visit_decoding(level, [&]<class Number>(Number) {
-      level.first_field = first_field<Number>;
-      Calls<AllFields<Number>, Dims>::install(level.floats);
-      Calls<AllFields<Number>, Dims>::install(level.doubles);
-      if (kDense) level.few = 24;
-      if constexpr (std::is_class_v<Number>) {
-        if (level.field_count == 1) Calls<AllFields<Number>, Dims, 1>::install(level.floats);
-        if (level.field_count == 2) Calls<AllFields<Number>, Dims, 2>::install(level.floats);
-        if (level.field_count == 3) Calls<AllFields<Number>, Dims, 3>::install(level.floats);
-      }
+      if constexpr (kDense && Even && std::is_class_v<Number>)
+        if (std::ranges::none_of(level.description.axes, &Axis::longitude))
+          return FastPath<Dims, Even, How, false>::template install_for<Number>(level);
+      install_for<Number>(level);
     });
   }
 };
@@ -246,8 +260,7 @@ struct FastLinearPath {
   template <std::size_t Fields, class Value>
   [[gnu::always_inline]] static bool usual(const Level& level, const ThreadState& thread, const double* given,
                                            Value* values) {
-    Turned<Dims> turned;
-    const double* point = turned.of(level, thread, given);
+    const auto point = load_point<Dims>(level, thread, given);
     Brackets brackets;
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < Dims; ++d) {

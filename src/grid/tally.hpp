@@ -10,10 +10,12 @@
 
 namespace gridcache::detail {
 
-/// Adds to a counter that only this thread writes and any thread may read: a plain load and store.
-inline void bump(std::uint64_t& counter, std::uint64_t amount = 1) noexcept {
-  std::atomic_ref{counter}.store(counter + amount, std::memory_order_relaxed);
+/// Sets a counter that only this thread writes and any thread may read: a plain store.
+inline void publish(std::uint64_t& counter, std::uint64_t count) noexcept {
+  std::atomic_ref{counter}.store(count, std::memory_order_relaxed);
 }
+
+inline void bump(std::uint64_t& counter, std::uint64_t amount = 1) noexcept { publish(counter, counter + amount); }
 
 /// A copy of counters that another thread may be bumping.
 Counters snapshot(Counters& live) noexcept;

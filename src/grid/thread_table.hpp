@@ -25,7 +25,8 @@ struct alignas(128) ThreadState {
   Counters counters;
   // Only hints for prefetching.
   const std::byte* next_along_x = nullptr;
-  std::uint64_t watches_until = 0;
+  std::uint64_t watches_from = 0;  ///< in accesses
+  std::uint64_t watches_until = 2;
   std::optional<ThreadBlocks> blocks;  ///< empty if the grid is one array in the store
 };
 
