@@ -10,8 +10,8 @@ namespace gridcache::detail {
 /// one.
 void on_threads(std::size_t count, auto&& work) {
   std::vector<std::future<void>> running;
-  for (std::size_t n = 0; n < count; ++n)
-    running.push_back(std::async(n == 0 ? std::launch::deferred : std::launch::async, [&work, n] { work(n); }));
+  for (std::size_t n = 1; n < count; ++n) running.push_back(std::async(std::launch::async, [&work, n] { work(n); }));
+  if (count > 0) work(std::size_t{0});
   for (auto& thread : running) thread.get();
 }
 

@@ -107,12 +107,12 @@ TEST(Subdomain, EqualsReadWithItsGhostCells) {
 }
 
 TEST(Stats, AreTheSameInEveryStorage) {
-  const auto file = shared_file([] { return ramp(300, 200, 64); });
+  const auto file = shared_file([] { return ramp(800, 500, 64); });  // enough for threads on three ranks
   for (const Storage storage : {Storage::replicated, Storage::distributed, Storage::on_demand, Storage::direct}) {
     Grid grid = mpi::open(MPI_COMM_WORLD, file, {.storage = storage, .threads = 1 + world_rank() % 3});
     for (const FieldStats& z : {mpi::stats(MPI_COMM_WORLD, grid).at(0), stats(grid).at(0)})
       EXPECT_EQ(std::tuple(z.count, z.missing, z.min, z.max, z.mean),
-                std::tuple(60'000, 0, 0, ramp_value(299, 199), ramp_value(149.5, 99.5)));
+                std::tuple(400'000, 0, 0, ramp_value(799, 499), ramp_value(399.5, 249.5)));
     grid.close();
   }
 }
