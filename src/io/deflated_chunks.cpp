@@ -55,10 +55,9 @@ public:
 
   /// Says whether `read` can serve the variable.
   bool inspect() {
-    if (!std::ranges::equal(file_.extents(variable_.hdf5_path()), variable_.dimensions, {}, {}, &Dimension::length))
-      return false;
-    const std::lock_guard lock{netcdf_mutex()};
     const Hdf5Handle dataset = file_.dataset(variable_.hdf5_path());
+    if (!std::ranges::equal(extents_of(dataset), variable_.dimensions, {}, {}, &Dimension::length)) return false;
+    const std::lock_guard lock{netcdf_mutex()};
     const Hdf5Handle type{H5Dget_type(dataset.get())}, native{H5Tget_native_type(type.get(), 0)},
         properties{H5Dget_create_plist(dataset.get())};
     const auto filter = [&](int index) {
@@ -123,8 +122,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& file, const Variable& variable) {
-  const Chunking chunking = file.chunking(variable);
+std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& file, const Variable& variable,
+                                                     const Chunking& chunking) {
   if (!chunking.filtered) return nullptr;
   auto chunks = std::make_unique<Hdf5Chunks>(file, variable, chunking);
   return chunks->inspect() ? std::move(chunks) : nullptr;
@@ -134,7 +133,8 @@ std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& file, con
 #else
 namespace gridcache::detail {
 
-std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& /*file*/, const Variable& /*variable*/) {
+std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& /*file*/, const Variable& /*variable*/,
+                                                     const Chunking& /*chunking*/) {
   return nullptr;
 }
 

@@ -12,7 +12,8 @@ namespace gridcache::detail {
 class DeflatedChunks {
 public:
   /// Null unless the variable is only deflated, perhaps after shuffling, and its numbers need no conversion.
-  static std::unique_ptr<DeflatedChunks> open(const NetcdfFile& file, const Variable& variable);
+  static std::unique_ptr<DeflatedChunks> open(const NetcdfFile& file, const Variable& variable,
+                                              const Chunking& chunking);
   virtual ~DeflatedChunks() = default;
 
   /// False if the box cuts a chunk, or one is absent or damaged. netCDF is then to read it, or to say what is wrong.

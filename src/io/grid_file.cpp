@@ -30,8 +30,8 @@ public:
     flat_ = description_.axes.size() != lengths.size();
 
     for (const Variable* variable : variables_) {
-      deflated_[variable] = flat_ ? nullptr : DeflatedChunks::open(file_, *variable);
       const Chunking chunking = file_.chunking(*variable);
+      deflated_[variable] = flat_ ? nullptr : DeflatedChunks::open(file_, *variable, chunking);
       if (flat_ || description_.compressed || chunking.edges.empty()) continue;
       description_.compressed = chunking.filtered;
       for (std::size_t d = 0; d < lengths.size(); ++d) description_.chunk[d] = std::min(chunking.edges[d], lengths[d]);

@@ -29,11 +29,10 @@ Hdf5Handle Hdf5File::dataset(const std::string& path) const {
   return Hdf5Handle{file_.get() < 0 ? -1 : H5Dopen2(file_.get(), path.c_str(), kHdf5Default)};
 }
 
-std::vector<std::int64_t> Hdf5File::extents(const std::string& path) const {
-  const Hdf5Handle found = dataset(path);
-  if (found.get() < 0) return {};
+std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset) {
+  if (dataset.get() < 0) return {};
   const std::lock_guard lock{netcdf_mutex()};
-  const Hdf5Handle space{H5Dget_space(found.get())};
+  const Hdf5Handle space{H5Dget_space(dataset.get())};
   std::array<std::uint64_t, 32> slowest_first{};  // HDF5 allows that many
   const int rank = std::max(H5Sget_simple_extent_dims(space.get(), slowest_first.data(), nullptr), 0);
   return {slowest_first.rend() - rank, slowest_first.rend()};

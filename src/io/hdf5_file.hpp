@@ -30,11 +30,12 @@ public:
 
   /// Do not keep it: HDF5 would ignore the chunk cache that netCDF then asks for.
   [[nodiscard]] Hdf5Handle dataset(const std::string& path) const;
-  /// x first, and empty if HDF5 cannot tell. Along an unlimited dimension, they can be less than netCDF says.
-  [[nodiscard]] std::vector<std::int64_t> extents(const std::string& path) const;
 
 private:
   Hdf5Handle file_;
 };
+
+/// x first, and empty if HDF5 cannot tell. Along an unlimited dimension, they can be less than netCDF says.
+std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset);
 
 }  // namespace gridcache::detail

@@ -67,7 +67,7 @@ void NetcdfFile::list_group(int group, const std::string& prefix, std::vector<in
           named != dimensions.front() && std::ranges::count(own_dimensions, named) > 0;
     if (rank > 1 && std::find_first_of(dimensions.begin() + 1, dimensions.end(), unlimited.begin(), unlimited.end()) !=
                         dimensions.end())
-      variable.written = Hdf5File{on_disk_}.extents(variable.hdf5_path());
+      variable.written = extents_of(Hdf5File{on_disk_}.dataset(variable.hdf5_path()));
     std::ranges::reverse(dimensions);
     for (const int dimension : dimensions) {
       std::size_t length = 0;
