@@ -10,6 +10,10 @@ struct FortranArray {
   size_t size;
   size_t first_extent;  ///< 0 if it has only one dimension
 
+  [[nodiscard]] bool is_column_of(size_t count) const {
+    return size == count && (first_extent == count || first_extent == 0);
+  }
+
   template <class Element>
   [[nodiscard]] std::span<Element> as() const {
     return {static_cast<Element*>(data), size};
@@ -19,8 +23,8 @@ struct FortranArray {
 namespace {
 
 template <class Value>
-int sample(const gridcache_grid* handle, const FortranArray& points, const FortranArray& values,
-           const FortranArray& status) {
+[[gnu::noinline]] int sample_several(const gridcache_grid* handle, const FortranArray* arrays) {
+  const FortranArray &points = arrays[0], &values = arrays[1], &status = arrays[2];
   return without_exceptions([&] {
     const Grid& grid = required(handle)->grid;
     const std::size_t fields = grid.path().field_count;
@@ -34,6 +38,16 @@ int sample(const gridcache_grid* handle, const FortranArray& points, const Fortr
   });
 }
 
+/// One point, as a loop over a mesh asks for, takes less time than the checks of a batch.
+template <class Value>
+int sample(const gridcache_grid* handle, const FortranArray* arrays) {
+  if (handle == nullptr) return sample_several<Value>(handle, arrays);
+  const PointPath& path = handle->grid.path();
+  if (!arrays[0].is_column_of(path.dimensions) || !arrays[1].is_column_of(path.field_count) || arrays[2].size != 0)
+    return sample_several<Value>(handle, arrays);
+  return without_exceptions([&] { path.fields(arrays[0].as<const double>().data(), arrays[1].as<Value>().data()); });
+}
+
 }  // namespace
 
 extern "C" {
@@ -43,10 +57,10 @@ int gridcache_fortran_at(const gridcache_grid* grid, size_t count, const double*
 }
 
 int gridcache_fortran_sample_single(const gridcache_grid* grid, const FortranArray* arrays) {
-  return sample<float>(grid, arrays[0], arrays[1], arrays[2]);
+  return sample<float>(grid, arrays);
 }
 int gridcache_fortran_sample_double(const gridcache_grid* grid, const FortranArray* arrays) {
-  return sample<double>(grid, arrays[0], arrays[1], arrays[2]);
+  return sample<double>(grid, arrays);
 }
 
 int gridcache_fortran_wrong_count(const char* what, size_t given, size_t needed) {

@@ -230,10 +230,7 @@ contains
     integer(int8), contiguous, target, optional, intent(out) :: status(..)
     integer, optional, intent(out) :: stat
     type(c_array) :: arrays(3)
-    call describe(points, arrays(1))
-    call describe(values, arrays(2))
-    arrays(3) = c_array(c_null_ptr, 0, 0)
-    if (present(status)) call describe(status, arrays(3))
+    call describe_all(points, values, status, arrays)
     call check(c_fortran_sample_single(self%handle, arrays), stat)
   end subroutine
 
@@ -244,11 +241,18 @@ contains
     integer(int8), contiguous, target, optional, intent(out) :: status(..)
     integer, optional, intent(out) :: stat
     type(c_array) :: arrays(3)
+    call describe_all(points, values, status, arrays)
+    call check(c_fortran_sample_double(self%handle, arrays), stat)
+  end subroutine
+
+  subroutine describe_all(points, values, status, arrays)
+    type(*), target :: points(..), values(..)
+    type(*), target, optional :: status(..)
+    type(c_array), intent(out) :: arrays(3)
     call describe(points, arrays(1))
     call describe(values, arrays(2))
     arrays(3) = c_array(c_null_ptr, 0, 0)
     if (present(status)) call describe(status, arrays(3))
-    call check(c_fortran_sample_double(self%handle, arrays), stat)
   end subroutine
 
   subroutine describe(numbers, array)
