@@ -1,4 +1,8 @@
+#include <pthread.h>
+
+#include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include <gridcache/netcdf_lock.hpp>
 #include "base/fail.hpp"
@@ -11,8 +15,15 @@ using namespace gridcache::detail;
 
 namespace {
 
-// No array: `dlopen` has room for only a little of this library's thread-local storage.
-thread_local std::string last_error;
+/// Of each thread's message. A thread_local string would be gone before exit handlers run, and `dlopen` has no room
+/// for a thread_local array.
+std::optional<pthread_key_t> last_error_key() noexcept {
+  static const auto made = [] {
+    pthread_key_t key{};
+    return pthread_key_create(&key, std::free) == 0 ? std::optional{key} : std::nullopt;
+  }();
+  return made;
+}
 
 template <class Value>
 int sample(const gridcache_grid* handle, size_t count, const double* points, Value* values, uint8_t* status) {
@@ -41,10 +52,9 @@ gridcache_catalog::gridcache_catalog(Catalog opened, std::function<void()> on_le
 int detail::record_error(const std::exception& caught) noexcept {
   static_assert(static_cast<int>(ErrorKind::mpi) + 1 == GRIDCACHE_ERROR_MPI);
   const auto [kind, message] = classify(caught);
-  try {
-    last_error = message;
-  } catch (const std::bad_alloc&) {
-    last_error = "out of memory";  // so short that it needs none
+  if (const auto key = last_error_key()) {
+    void *before = pthread_getspecific(*key), *copy = strdup(message);
+    std::free(pthread_setspecific(*key, copy) == 0 ? before : copy);
   }
   return static_cast<int>(kind) + 1;
 }
@@ -63,7 +73,11 @@ char* detail::text_of(const Report& report, gridcache_format format) {
   return text;
 }
 
-const char* gridcache_last_error() { return last_error.c_str(); }
+const char* gridcache_last_error() {
+  const auto key = last_error_key();
+  const void* message = key ? pthread_getspecific(*key) : nullptr;
+  return message != nullptr ? static_cast<const char*>(message) : "";
+}
 
 int gridcache_open(const char* file, const char* options, gridcache_grid** grid) {
   return without_exceptions([&] {

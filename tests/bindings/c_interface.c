@@ -4,6 +4,12 @@
 
 #include "asagi/expect.h"
 
+static void fail_during_exit(void) {
+  gridcache_grid* grid;
+  EXPECT(strstr(gridcache_last_error(), "the point (0, 95) is outside"));
+  EXPECT(gridcache_open("absent.nc", "outside=never", &grid) != 0 && strstr(gridcache_last_error(), "'never'"));
+}
+
 int main(int argc, char** argv) {
   gridcache_grid *grid, *level;
   gridcache_catalog* catalog;
@@ -44,5 +50,6 @@ int main(int argc, char** argv) {
   EXPECT(gridcache_catalog_grid(catalog, "depth", &grid) == 0 && gridcache_close(grid) == GRIDCACHE_ERROR_USAGE);
   EXPECT(gridcache_at(grid, points + 2, &value) == GRIDCACHE_ERROR_OUTSIDE && gridcache_catalog_close(catalog) == 0);
   MPI_Finalize();
+  EXPECT(atexit(fail_during_exit) == 0);
   return puts("all right") < 0;
 }
