@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "base/fail.hpp"
 #include "base/index_box.hpp"
@@ -29,6 +31,16 @@ std::string FileOnDisk::identity() const {
 }
 
 std::uint64_t FileOnDisk::digest(std::int64_t part, std::int64_t parts) const {
+  // Several grids often come from one file.
+  static std::mutex mutex;
+  static auto& known = *new std::map<std::string, std::uint64_t>;  // never destroyed: grids may open during exit
+  const std::string key = fmt::format("{} {} {} {}", identity(), part, parts, name_);
+  const std::lock_guard lock{mutex};
+  const auto found = known.find(key);
+  return found != known.end() ? found->second : known[key] = read_digest(part, parts);
+}
+
+std::uint64_t FileOnDisk::read_digest(std::int64_t part, std::int64_t parts) const {
   constexpr std::int64_t kPieceBytes = 1 << 18;
   const std::int64_t pieces = divide_up(bytes(), kPieceBytes);
   std::uint64_t joined = 0;

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] std::string path_of_descriptor() const { return "/proc/self/fd/" + std::to_string(descriptor_.get()); }
   /// Equal on nodes that see this very file, and not a copy.
   [[nodiscard]] std::string identity() const;
-  /// Reads one of `parts` parts. Their digests, joined by exclusive or, are the same for any number of parts.
+  /// Reads one of `parts` parts, once in a process. Their digests, joined by exclusive or, do not depend on `parts`.
   [[nodiscard]] std::uint64_t digest(std::int64_t part, std::int64_t parts) const;
   /// Throws if it has been cut short or written to.
   void require_unchanged() const;
@@ -33,6 +33,7 @@ private:
   };
 
   [[nodiscard]] Stamp stamp() const;
+  [[nodiscard]] std::uint64_t read_digest(std::int64_t part, std::int64_t parts) const;
 
   std::string name_;
   Descriptor descriptor_;
