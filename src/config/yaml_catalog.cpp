@@ -45,16 +45,27 @@ struct DocumentStarts final : YAML::EventHandler {
   bool repeats = false;
 };
 
+/// Causes of errors that cannot be seen in an editor.
+std::string hint_at_unseen(const std::string& text) {
+  bool tabs = false, no_break_spaces = false;
+  std::istringstream lines{text};
+  for (std::string line; std::getline(lines, line);) {
+    const std::string_view content = std::string_view{line}.substr(0, line.find('#'));
+    tabs |= content.starts_with('\t') && content.find_first_not_of(" \t\r") != std::string_view::npos;
+    no_break_spaces |= content.find("\xC2\xA0") != std::string_view::npos;
+  }
+  const bool old_line_ends = text.find('\r') != std::string::npos && text.find('\n') == std::string::npos;
+  return fmt::format("{}{}{}", tabs ? " (indent with spaces, not tabs)" : "",
+                     no_break_spaces ? " (the file has no-break spaces; retype them)" : "",
+                     old_line_ends ? " (its lines end in CR alone)" : "");
+}
+
 class CatalogParser {
 public:
   explicit CatalogParser(std::filesystem::path file) : file_{std::move(file)} {}
 
   std::vector<GridSpec> parse(const std::string& text) {
-    // Causes that cannot be seen in an editor.
-    if (text.find("\n\t") != std::string::npos) hint_ += " (indent with spaces, not tabs)";
-    if (text.find("\xC2\xA0") != std::string::npos) hint_ += " (the file has no-break spaces; retype them)";
-    if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos)
-      hint_ += " (its lines end in CR alone)";
+    hint_ = hint_at_unseen(text);
     std::vector<YAML::Node> documents = load(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) refuse(documents[1].Mark(), "a second YAML document; put all grids under one 'grids'");

@@ -65,7 +65,7 @@ std::uint64_t load_store(Team& team, const StorePlan& plan, Store& store) {
   team.together([&] {
     if (const NodeMemory memory = node_memory(); bytes > memory.free_bytes)
       fail(ErrorKind::memory,
-           "{}: the store needs {} on a node that may use {} and has {} free; choose on_demand storage",
+           "{}: the store needs {} on a node that may use {} and has {} free; a file can be read on_demand",
            plan.description.source, format_bytes(bytes), format_bytes(memory.limit_bytes),
            format_bytes(memory.free_bytes));
   });

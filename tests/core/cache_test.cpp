@@ -156,7 +156,7 @@ TEST(Storage, ASparseTerabyteOpensOnDemandAndReadsItsFarCorner) {
   grid.sample(std::array<double, 6>{kEdge - 1, kEdge - 1, kEdge - 1.5, kEdge - 1.5, 0, 0}, values);
   EXPECT_THAT(values, ::testing::ElementsAre(4, 2.5, ::testing::IsNan()));
   EXPECT_EQ(grid.at({kEdge - 2, kEdge - 1}), 3);
-  expect_error(ErrorKind::memory, "choose on_demand", [&] { Grid::open(path, {.storage = Storage::replicated}); });
+  expect_error(ErrorKind::memory, "read on_demand", [&] { Grid::open(path, {.storage = Storage::replicated}); });
 }
 
 TEST(Storage, AClosedGridRefusesLookupsAndKeepsItsCounters) {

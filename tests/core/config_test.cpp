@@ -72,11 +72,14 @@ TEST(Yaml, MistakesGetTheirLineAndCause) {
            {"grids:\n  a: {cache: 1}", ":2: grid 'a' needs either 'file' or 'levels'"},
            {"grids:\n  a: {file: a.nc, cache: }", "'cache' has no value"},
            {"grids:\n\ta: a.nc", "spaces, not tabs"},
+           {"grids:\u00A0{a: a.nc}", "no-break spaces"},
            {"grids: [a.nc]", "'key: value'"},
            {"grids: {a: a.nc}\n---\ngrids: {b: b.nc}", ":3: a second YAML document"},
            {"{grids: {a: a.nc}},\n", ":1: not valid YAML: a stray character"},
            {"", "no grid is listed"}})
     expect_error(ErrorKind::option, words, [&, text = yaml] { parse(text); });
+  EXPECT_THAT([] { parse("#\u00A0\n\t# notes\ngrid: {}"); },
+              testing::ThrowsMessage<Error>(testing::Not(testing::HasSubstr("spaces"))));
 }
 
 TEST(Catalog, OpensItsGridsByName) {
