@@ -4,6 +4,7 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <map>
 #include <thread>
 
@@ -31,13 +32,16 @@ void late_rank() {
   check(open());
 }
 
+/// Rank 1 keeps its grid until rank 0's has been destroyed.
 void exception_on_one_rank() try {
   const Grid grid = open();
   if (rank == 0) (void)grid.at({-5, 0});
-  std::this_thread::sleep_for(std::chrono::milliseconds{200});
+  EXPECT(rank == 1);
+  MPI_Recv(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   check(grid);
 } catch (const gridcache::Error& error) {
   EXPECT(rank == 0 && error.kind() == gridcache::ErrorKind::outside);
+  MPI_Send(nullptr, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
 }
 
 void outlives_finalize() {
@@ -53,6 +57,8 @@ void outlives_finalize() {
 
 void killed() {
   const Grid grid = open();
+  std::ofstream{"maps." + std::to_string(rank)} << std::ifstream{"/proc/self/maps"}.rdbuf();
+  MPI_Barrier(MPI_COMM_WORLD);
   std::raise(SIGKILL);
 }
 

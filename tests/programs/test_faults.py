@@ -1,5 +1,6 @@
 """Faults of the job and the machine, and input past the limits: the right values or one clear message."""
 import os
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -56,7 +57,8 @@ class Faults(ProgramTest):
 
     def test_a_killed_rank_leaves_no_shared_memory(self):
         self.execute("bash", "-c", '! "$@"', "-", *launcher(2), BUILD / "bin/faults", "killed", "small.nc")
-        self.assertEqual(list(Path("/dev/shm").glob("gridcache*")), [])
+        segments = re.findall(r"/dev/shm/gridcache\S+", (self.folder / "maps.1").read_text())
+        self.assertEqual({Path(segment).exists() for segment in segments}, {False})
 
     @needs_namespaces
     def test_too_little_shared_memory(self):
@@ -86,9 +88,13 @@ class Faults(ProgramTest):
 
     @needs_namespaces
     def test_a_full_disk(self):
-        setup = "mkdir -p disk && mount -t tmpfs -o size=1M none disk"
-        done = self.confined(setup, GRIDCACHE, "resample", "large.nc", "-o", "disk/out.nc", status=1)
-        self.assertIn("it would take 64 MiB, but the disk has 1 MiB free", done.stderr)
+        # The second disk has room for the cells, but not for the axes too.
+        for size, words in [(1, "it would take 64 MiB, but the disk has 1 MiB free"), (64, "No space left on device")]:
+            setup = f"mkdir -p disk && mount -t tmpfs -o size={size}M none disk"
+            job = f"'{GRIDCACHE}' resample large.nc -o disk/out.nc; status=$?; ls -A disk; exit $status"
+            done = self.confined(setup, "bash", "-c", job, status=1)
+            self.assertIn(words, done.stderr)
+            self.assertEqual(done.stdout, "")
 
     def test_input_past_the_limits_is_refused_in_little_memory_and_time(self):
         with netCDF4.Dataset(self.folder / "huge.nc", "w") as file:
