@@ -29,6 +29,13 @@ const gridcache::Options kLinear{.interpolation = gridcache::Interpolation::line
     values[i] = cells[index(points[2 * i + 1]) * width + index(points[2 * i])];
 }
 
+/// Of some of a batch's points.
+void require_as_one_by_one(const Grid& grid, const std::vector<double>& points, const std::vector<float>& values) {
+  const std::size_t dims = grid.dimensions(), fields = grid.fields().size();
+  for (std::size_t i = 0; i < points.size() / dims; i += 97)
+    require(values[i * fields] == static_cast<float>(grid.at({&points[i * dims], dims})), "WRONG VALUES");
+}
+
 struct NearestCase {
   const char* name;
   const char* pattern;
@@ -89,6 +96,7 @@ void linear(Bench& bench, const GridKind& kind, const std::string& name) {
                         !asagi ? nullptr : checked_nanoseconds(corners, corner_values, kind.fields, stencils, [&] {
                           asagi->look_up(corners.positions.data(), count, corner_values.data());
                         })});
+  require_as_one_by_one(grid, stops.positions, values);
   bench.row(name + ", 500,000 points", "ns", figures[0], "ASAGI", figures[1], 15);
 }
 
@@ -118,12 +126,13 @@ void two_threads(Bench& bench, const GridKind& kind, const std::string& name, co
     for (int repeat = 0; repeat < kRepeats; ++repeat) grid.sample(work[n].positions, values[n]);
   };
   const double scale = 1e9 / static_cast<double>(count * 2 * kRepeats);
-  const auto figures = bench.medians(9, {timed(scale,
-                                               [&] {
-                                                 const std::jthread other{half, 1};
-                                                 half(0);
-                                               }),
-                                         timed(scale, [&] { half(0), half(1); })});
+  const Trial together = timed(scale, [&] {
+    const std::jthread other{half, 1};
+    half(0);
+  });
+  together();
+  for (const std::size_t n : {0, 1}) require_as_one_by_one(grid, work[n].positions, values[n]);
+  const auto figures = bench.medians(9, {together, timed(scale, [&] { half(0), half(1); })});
   bench.row(name, "ns", figures[0], "one thread", figures[1], 1.8);
 }
 

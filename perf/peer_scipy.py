@@ -12,24 +12,28 @@ from collections.abc import Callable
 
 import netCDF4
 import numpy as np
+import numpy.typing as npt
 from scipy.ndimage import map_coordinates
 
 MOST_BATCHES, MOST_ROWS = 2000, 20_000  # enough to time
 
 
-def seconds(work: Callable[[], object], rounds: int = 3) -> float:
+def seconds(work: Callable[[], object]) -> float:
     def once() -> float:
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
 
-    return statistics.median(once() for _ in range(rounds))
+    return statistics.median(once() for _ in range(3))
 
 
 def main(grid_path: str, points_path: str, order: int, batch: int) -> None:
-    loaded = []
-    opening = seconds(lambda: loaded.append(np.asarray(netCDF4.Dataset(grid_path)["z"][:])), 1)
-    cells = loaded.pop()
+    def read() -> npt.NDArray[np.generic]:
+        with netCDF4.Dataset(grid_path) as file:
+            return np.asarray(file["z"][:])
+
+    cells = read()
+    opening = seconds(read)
     fields = [np.ascontiguousarray(cells[name]) for name in cells.dtype.names or ()] or [cells]
     points = np.fromfile(points_path).reshape(-1, cells.ndim)
     indices = np.ascontiguousarray(points.T[::-1])
@@ -53,7 +57,7 @@ def main(grid_path: str, points_path: str, order: int, batch: int) -> None:
         read = np.loadtxt(io.StringIO(text.getvalue()), delimiter=",", ndmin=2)
         np.savetxt(io.StringIO(), np.hstack([read, values[:, :rows].T]), "%.9g", ",")
 
-    print(opening, 1e9 * each, 1e9 * seconds(through_text, 1) / rows, values[-1].sum(dtype=np.float64))
+    print(opening, 1e9 * each, 1e9 * seconds(through_text) / rows, values[-1].sum(dtype=np.float64))
 
 
 if __name__ == "__main__":

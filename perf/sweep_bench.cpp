@@ -97,7 +97,7 @@ private:
 
   /// The client's time and the bare loop's.
   std::vector<double> measure(const std::function<Client()>& open, std::size_t batch) {
-    std::ranges::fill(values_, -1.0F);
+    std::ranges::fill(values_, std::nanf(""));
     auto figures =
         bench_.medians(rounds(), {trial(open, batch, values_), trial([&] { return open_bare(); }, batch, expected_)});
     check();
@@ -117,7 +117,7 @@ private:
     Peer asagi{"ASAGI", kNone};
     if (kHasAsagi && !linear_ && case_.spacing != Spacing::global) {
       const auto open = [&] { return as_client(open_with_asagi(path_, case_.fields, levels)); };
-      asagi.nanoseconds = bench_.medians(opens() ? 1 : rounds(), {trial(open, 1, values_)})[0];
+      asagi.nanoseconds = bench_.medians(rounds(), {trial(open, 1, values_)})[0];
     }
     const Peer peer = faster({"SciPy", scipy.point_nanoseconds + (opens() ? scipy_open : 0)}, asagi);
 
@@ -152,6 +152,7 @@ private:
         bench_.medians(3, {timed(per_point(), [&] { bare_command(); }),
                            timed(per_point(), [&] { require(std::system(line.c_str()) == 0, "the command failed"); })});
     const std::string output = text_of(output_file_);
+    std::ranges::fill(values_, std::nanf(""));
     const char *next = output.data() + output.find('\n'), *end = output.data() + output.size();
     for (std::size_t i = 0; i < values_.size(); ++i)
       for (std::size_t column = i % case_.fields == 0 ? dims() + 1 : 1; column > 0 && next < end; --column)
