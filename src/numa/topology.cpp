@@ -40,7 +40,10 @@ struct Machine {
   std::set<int> domains;
 
   Machine() {
-    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0)
+    // The caches of each CPU would be dozens of files to read.
+    if (hwloc_topology_init(&topology) != 0 ||
+        hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE) != 0 ||
+        hwloc_topology_load(topology) != 0)
       fail(ErrorKind::memory, "hwloc cannot read this machine's topology: {}", system_message());
     // A CPU can be near several memories (HBM, CXL); hwloc lists the ordinary one first.
     for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));) {
