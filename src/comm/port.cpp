@@ -1,6 +1,7 @@
 #include "comm/port.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 #include "base/fail.hpp"
@@ -160,6 +161,8 @@ void Port::post(std::span<const std::byte> message, const Route& route, const En
         return ticket - (taken = mailbox.taken.load(std::memory_order_acquire)) < Mailbox::kCells;
       });
     Mailbox::Cell& cell = mailbox.cells[ticket % Mailbox::kCells];
+    // It also shows ThreadSanitizer an order that a receiver in another process imposes.
+    assert(ticket < Mailbox::kCells || cell.filled_for.load(std::memory_order_acquire) + Mailbox::kCells == ticket + 1);
     const auto piece = message.first(std::min(message.size(), Mailbox::Cell::kBytes));
     std::ranges::copy(piece, cell.bytes.begin());
     cell.message_bytes = total;

@@ -51,6 +51,11 @@ std::filesystem::path shared_file(const std::function<std::filesystem::path()>& 
 
 }  // namespace gridcache::test
 
+#ifdef __SANITIZE_THREAD__
+// tests/thread.supp can leave out only libraries that stay loaded, and Open MPI unloads its components.
+extern "C" int dlclose(void* /*library*/) { return 0; }
+#endif
+
 int main(int argc, char** argv) {
   const char* level = std::getenv("TEST_THREAD_LEVEL");
   const std::array levels{MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED, MPI_THREAD_MULTIPLE};
