@@ -1,6 +1,6 @@
 #!/usr/bin/python3
-"""Times SciPy's interpolation. Prints the seconds to read the grid; the nanoseconds for each point to interpolate, and
-to read and write it as CSV; and the sum of the last field.
+"""Times SciPy's interpolation. Prints the seconds to read the grid, at first and again; the nanoseconds for each point
+to interpolate, and to read and write it as CSV; and the sum of the last field.
 
     peer_scipy.py GRID.nc POINTS ORDER BATCH     POINTS holds raw doubles: fractional indices, x first
 """
@@ -32,8 +32,9 @@ def main(grid_path: str, points_path: str, order: int, batch: int) -> None:
         with netCDF4.Dataset(grid_path) as file:
             return np.asarray(file["z"][:])
 
+    start = time.perf_counter()
     cells = read()
-    opening = seconds(read)
+    opening = time.perf_counter() - start, seconds(read)
     fields = [np.ascontiguousarray(cells[name]) for name in cells.dtype.names or ()] or [cells]
     points = np.fromfile(points_path).reshape(-1, cells.ndim)
     indices = np.ascontiguousarray(points.T[::-1])
@@ -57,7 +58,7 @@ def main(grid_path: str, points_path: str, order: int, batch: int) -> None:
         read = np.loadtxt(io.StringIO(text.getvalue()), delimiter=",", ndmin=2)
         np.savetxt(io.StringIO(), np.hstack([read, values[:, :rows].T]), "%.9g", ",")
 
-    print(opening, 1e9 * each, 1e9 * seconds(through_text) / rows, values[-1].sum(dtype=np.float64))
+    print(*opening, 1e9 * each, 1e9 * seconds(through_text) / rows, values[-1].sum(dtype=np.float64))
 
 
 if __name__ == "__main__":

@@ -112,14 +112,14 @@ private:
     const ScipyTimes scipy = bench_.quick() ? ScipyTimes{}
                                             : time_scipy(path_, grid_.positions(), linear_, batch,
                                                          sum_of_last_fields(expected_, case_.fields));
-    const double scipy_open = scipy.open_seconds * per_point();
     // It is timed also where it misreads the file, unless it would print a warning for each point.
     Peer asagi{"ASAGI", kNone};
     if (kHasAsagi && !linear_ && case_.spacing != Spacing::global) {
       const auto open = [&] { return as_client(open_with_asagi(path_, case_.fields, levels)); };
       asagi.nanoseconds = bench_.medians(rounds(), {trial(open, 1, values_)})[0];
     }
-    const Peer peer = faster({"SciPy", scipy.point_nanoseconds + (opens() ? scipy_open : 0)}, asagi);
+    const Peer peer =
+        faster({"SciPy", scipy.point_nanoseconds + (opens() ? scipy.open_seconds * per_point() : 0)}, asagi);
 
     using Opener = Client (*)(const std::string&);
     for (const auto& [name, open] :
@@ -136,7 +136,8 @@ private:
           measure([&] { return as_client(open_through(PERF_OUR_MODULE, path_, case_.fields, levels)); }, 1);
       row("asagi.h", figures[0], asagi, figures[1]);
     }
-    if (case_.batch == 0) command({"SciPy", scipy_open + scipy.point_nanoseconds + scipy.text_nanoseconds});
+    if (case_.batch == 0)
+      command({"SciPy", scipy.first_open_seconds * per_point() + scipy.point_nanoseconds + scipy.text_nanoseconds});
   }
 
   /// As a whole process on one thread, without this job's environment, in which it would start MPI.
