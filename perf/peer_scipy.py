@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 import netCDF4
 import numpy as np
@@ -28,7 +29,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def main(grid_path: str, points_path: str, order: int, batch: int) -> None:
-    def read() -> npt.NDArray[np.generic]:
+    def read() -> npt.NDArray[Any]:
         with netCDF4.Dataset(grid_path) as file:
             return np.asarray(file["z"][:])
 
