@@ -21,6 +21,11 @@ class Query(ProgramTest):
     def query(self, text, *arguments, **options):
         return self.gridcache("query", "map.nc", "--interpolation", "linear", *arguments, text=text, **options).stdout
 
+    def test_only_a_few_points_are_read_directly_whatever_the_line_end(self):
+        for end, (count, storage) in itertools.product(["\n", "\r"], [(3, "direct"), (500, "replicated")]):
+            report = self.gridcache("query", "map.nc", "--report", text=f"1,2{end}" * count).stderr
+            self.assertRegex(report, f"storage +{storage}")
+
     def test_forms_that_give_the_clean_result(self):
         for text in [
             "1.5,2\n3,4.25\n",
