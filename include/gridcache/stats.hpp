@@ -25,7 +25,8 @@ struct FieldStats {
 /// Called now and then on the calling thread, with the fraction of its work that is done.
 using ProgressCallback = std::function<void(double)>;
 
-/// Reads a large grid on as many threads as share its cache. Not collective, and it needs no `MPI_Init`; thread-safe.
+/// Reads a large grid on as many threads as share its cache, up to 256. Not collective, and it needs no `MPI_Init`;
+/// thread-safe.
 std::vector<FieldStats> stats(const Grid& grid, const ProgressCallback& progress = {});
 
 namespace mpi {

@@ -12,6 +12,7 @@ using namespace detail;
 
 constexpr std::int64_t kNumbersInSlab = 1 << 14;
 constexpr std::int64_t kNumbersWorthAThread = 1 << 16;
+constexpr int kMostThreads = 256;  // the option `threads` may count thousands that only look up
 
 ValueRange joined(const ValueRange& a, const ValueRange& b) {
   return {a.count + b.count, std::min(a.least, b.least), std::max(a.most, b.most)};
@@ -81,8 +82,8 @@ Totals totals_of_rank(const Grid& grid, int rank, int ranks, bool may_use_thread
   const std::int64_t first = parts.first_block_of(rank), blocks = parts.first_block_of(rank + 1) - first;
 
   const std::int64_t useful = std::min(blocks, all.cells() / ranks / (kNumbersWorthAThread / fields + 1));
-  const auto threads =
-      static_cast<int>(std::clamp<std::int64_t>(useful, 1, may_use_threads ? grid.placement().threads : 1));
+  const int allowed = may_use_threads ? std::min(grid.placement().threads, kMostThreads) : 1;
+  const auto threads = static_cast<int>(std::clamp<std::int64_t>(useful, 1, allowed));
   std::vector<Totals> of_thread(static_cast<std::size_t>(threads));
   on_threads(of_thread.size(), [&](std::size_t n) {
     const auto begin_of = [&](std::size_t part) { return first + part_begin(blocks, static_cast<int>(part), threads); };
@@ -95,7 +96,8 @@ Totals totals_of_rank(const Grid& grid, int rank, int ranks, bool may_use_thread
 
 std::vector<FieldStats> results_of(const Totals& totals, const Grid& grid) {
   std::vector<FieldStats> all(totals.size());
-  for (std::size_t f = 0; f < all.size(); ++f) all[f] = totals[f].result(grid.fields()[f], grid.all_cells().cells());
+  const std::uint64_t cells = grid.all_cells().cells();
+  for (std::size_t f = 0; f < all.size(); ++f) all[f] = totals[f].result(grid.fields()[f], cells);
   return all;
 }
 
