@@ -120,7 +120,7 @@ struct AxisLocator {
     return coordinate >= node_min && node_max >= coordinate;
   }
   [[nodiscard]] bool rounds_to_node(double coordinate) const noexcept {
-    return coordinate >= nearest_min && !(coordinate > nearest_max);
+    return coordinate >= nearest_min && !(coordinate > nearest_max);  // with NaN ruled out, that saves an instruction
   }
   [[nodiscard]] std::int64_t wrap(std::int64_t index) const noexcept { return index == size ? 0 : index; }
 

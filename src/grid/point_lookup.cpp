@@ -140,8 +140,9 @@ struct FastPath {
         return false;
       add(d, AxisLocator::round(Even ? axis.even_position(point[d]) : axis.position(point[d])));
     }
-    if constexpr (kDense) cell = level.dense + offset;
-    if constexpr (!kDense)
+    if constexpr (kDense)
+      cell = level.dense + offset;
+    else
       cell = How == Held::in_cache ? thread.blocks->find_cached(place) : thread.blocks->find(place);
     if (!kDense && cell == nullptr) [[unlikely]]
       return false;
@@ -192,7 +193,9 @@ struct FastPath {
     if (now < thread.watches_from) [[likely]]
       return;
     if (std::exchange(thread.next_along_x, cell + level.cell_bytes) != cell) {
-      if (now >= thread.watches_until) thread.watches_until = (thread.watches_from = now + 254) + 2;
+      if (now < thread.watches_until) return;
+      thread.watches_from = now + 254;
+      thread.watches_until = now + 256;
       return;
     }
     thread.watches_until = now + 32;
