@@ -8,11 +8,9 @@ using namespace gridcache::detail;
 struct FortranArray {
   void* data;
   size_t size;
-  size_t first_extent;  ///< 0 if it has only one dimension
+  size_t first_extent;
 
-  [[nodiscard]] bool is_column_of(size_t count) const {
-    return size == count && (first_extent == count || first_extent == 0);
-  }
+  [[nodiscard]] bool is_flat() const { return first_extent == size; }
 
   template <class Element>
   [[nodiscard]] std::span<Element> as() const {
@@ -23,29 +21,33 @@ struct FortranArray {
 namespace {
 
 template <class Value>
-[[gnu::noinline]] int sample_several(const gridcache_grid* handle, const FortranArray* arrays) {
+int sample(const gridcache_grid* handle, const FortranArray* arrays) {
   const FortranArray &points = arrays[0], &values = arrays[1], &status = arrays[2];
   return without_exceptions([&] {
     const Grid& grid = required(handle)->grid;
     const std::size_t fields = grid.path().field_count;
     // points(n, dimensions) and values(n, fields) have the right sizes, and would give wrong values.
-    if (points.first_extent > 0)
+    if (!points.is_flat())
       require_count("coordinates in the first dimension of points", points.first_extent, grid.dimensions());
-    if (fields > 1 && values.first_extent > 0)
+    if (fields > 1 && !values.is_flat())
       require_count("fields in the first dimension of values", values.first_extent, fields);
     sample_points(grid, count_points(grid, values.size), points.as<const double>(), values.as<Value>(),
                   status.as<Status>());
   });
 }
 
-/// One point, as a loop over a mesh asks for, takes less time than the checks of a batch.
 template <class Value>
-int sample(const gridcache_grid* handle, const FortranArray* arrays) {
-  if (handle == nullptr) return sample_several<Value>(handle, arrays);
-  const PointPath& path = handle->grid.path();
-  if (!arrays[0].is_column_of(path.dimensions) || !arrays[1].is_column_of(path.field_count) || arrays[2].size != 0)
-    return sample_several<Value>(handle, arrays);
-  return without_exceptions([&] { path.fields(arrays[0].as<const double>().data(), arrays[1].as<Value>().data()); });
+[[gnu::noinline]] int sample_flat_batch(const gridcache_grid* handle, std::span<const double> points,
+                                        std::span<Value> values) {
+  return without_exceptions([&] { required(handle)->grid.sample(points, values); });
+}
+
+template <class Value>
+int sample_flat(const gridcache_grid* handle, std::span<const double> points, std::span<Value> values) {
+  if (handle == nullptr || points.size() != handle->grid.dimensions() ||
+      values.size() != handle->grid.path().field_count) [[unlikely]]
+    return sample_flat_batch(handle, points, values);
+  return without_exceptions([&] { handle->grid.path().fields(points.data(), values.data()); });
 }
 
 }  // namespace
@@ -54,6 +56,15 @@ extern "C" {
 
 int gridcache_fortran_at(const gridcache_grid* grid, size_t count, const double* point, double* value) {
   return without_exceptions([&] { *value = required(grid)->grid.at({point, count}); });
+}
+
+int gridcache_fortran_flat_single(const gridcache_grid* grid, size_t point_size, const double* points,
+                                  size_t value_size, float* values) {
+  return sample_flat<float>(grid, {points, point_size}, {values, value_size});
+}
+int gridcache_fortran_flat_double(const gridcache_grid* grid, size_t point_size, const double* points,
+                                  size_t value_size, double* values) {
+  return sample_flat<double>(grid, {points, point_size}, {values, value_size});
 }
 
 int gridcache_fortran_sample_single(const gridcache_grid* grid, const FortranArray* arrays) {

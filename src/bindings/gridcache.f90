@@ -229,9 +229,14 @@ contains
     real(real32), contiguous, target, intent(out) :: values(..)
     integer(int8), contiguous, target, optional, intent(out) :: status(..)
     integer, optional, intent(out) :: stat
-    type(c_array) :: arrays(3)
-    call describe_all(points, values, status, arrays)
-    call check(c_fortran_sample_single(self%handle, arrays), stat)
+    integer(c_int) :: code
+    if (are_flat(points, values) .and. .not. present(status)) then
+      code = c_fortran_flat_single(self%handle, size(points, 1, c_size_t), c_loc(points), size(values, 1, c_size_t), &
+                                   c_loc(values))
+    else
+      code = with_arrays(c_fortran_sample_single, self%handle, points, values, status)
+    end if
+    call check(code, stat)
   end subroutine
 
   subroutine sample_double(self, points, values, status, stat)
@@ -240,34 +245,28 @@ contains
     real(real64), contiguous, target, intent(out) :: values(..)
     integer(int8), contiguous, target, optional, intent(out) :: status(..)
     integer, optional, intent(out) :: stat
-    type(c_array) :: arrays(3)
-    call describe_all(points, values, status, arrays)
-    call check(c_fortran_sample_double(self%handle, arrays), stat)
-  end subroutine
-
-  subroutine describe_all(points, values, status, arrays)
-    type(*), target :: points(..), values(..)
-    type(*), target, optional :: status(..)
-    type(c_array), intent(out) :: arrays(3)
-    call describe(points, arrays(1))
-    call describe(values, arrays(2))
-    arrays(3) = c_array(c_null_ptr, 0, 0)
-    if (present(status)) call describe(status, arrays(3))
-  end subroutine
-
-  subroutine describe(numbers, array)
-    type(*), target :: numbers(..)
-    type(c_array), intent(out) :: array
-    array%data = c_loc(numbers)
-    if (rank(numbers) == 2) then  ! the usual rank, without the loop of a general size
-      array%first_extent = size(numbers, 1, c_size_t)
-      array%size = array%first_extent * size(numbers, 2, c_size_t)
+    integer(c_int) :: code
+    if (are_flat(points, values) .and. .not. present(status)) then
+      code = c_fortran_flat_double(self%handle, size(points, 1, c_size_t), c_loc(points), size(values, 1, c_size_t), &
+                                   c_loc(values))
     else
-      array%first_extent = 0
-      if (rank(numbers) > 2) array%first_extent = size(numbers, 1, c_size_t)
-      array%size = size(numbers, kind=c_size_t)
+      code = with_arrays(c_fortran_sample_double, self%handle, points, values, status)
     end if
+    call check(code, stat)
   end subroutine
+
+  ! One point, as a loop over a mesh asks for, takes less time than describing the arrays of a batch.
+  logical function are_flat(points, values)
+    type(*), intent(in) :: points(..), values(..)
+    are_flat = .false.
+    if (is_column(points)) are_flat = is_column(values)
+  end function
+
+  logical function is_column(numbers)
+    type(*), intent(in) :: numbers(..)
+    is_column = rank(numbers) == 1
+    if (rank(numbers) == 2) is_column = size(numbers, 2, c_size_t) == 1
+  end function
 
   subroutine prefetch(self, lower, upper, all_fit, stat)
     class(gridcache_grid), intent(in) :: self

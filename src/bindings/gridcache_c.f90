@@ -126,6 +126,18 @@ module gridcache_c
       real(c_double), intent(in) :: point(*)
       real(c_double), intent(out) :: value
     end function
+    integer(c_int) function c_fortran_flat_single(grid, point_size, points, value_size, values) &
+        bind(c, name="gridcache_fortran_flat_single")
+      import
+      type(c_ptr), value :: grid, points, values
+      integer(c_size_t), value :: point_size, value_size
+    end function
+    integer(c_int) function c_fortran_flat_double(grid, point_size, points, value_size, values) &
+        bind(c, name="gridcache_fortran_flat_double")
+      import
+      type(c_ptr), value :: grid, points, values
+      integer(c_size_t), value :: point_size, value_size
+    end function
     integer(c_int) function c_fortran_sample_single(grid, arrays) bind(c, name="gridcache_fortran_sample_single")
       import
       type(c_ptr), value :: grid
@@ -173,5 +185,33 @@ contains
     call c_f_pointer(text, letters, [c_strlen(text)])
     from_c = transfer(letters, repeat(" ", size(letters)))
   end function
+
+  ! Inlined in the gridcache module, it would slow the call for one point.
+  integer(c_int) function with_arrays(sample, grid, points, values, status)
+    procedure(c_fortran_sample_single) :: sample
+    type(c_ptr), value :: grid
+    type(*), target :: points(..), values(..)
+    type(*), target, optional :: status(..)
+    type(c_array) :: arrays(3)
+    call describe(points, arrays(1))
+    call describe(values, arrays(2))
+    arrays(3) = c_array(c_null_ptr, 0, 0)
+    if (present(status)) call describe(status, arrays(3))
+    with_arrays = sample(grid, arrays)
+  end function
+
+  subroutine describe(numbers, array)
+    type(*), target :: numbers(..)
+    type(c_array), intent(out) :: array
+    array%data = c_loc(numbers)
+    if (rank(numbers) == 2) then  ! the usual rank, without the loop of a general size
+      array%first_extent = size(numbers, 1, c_size_t)
+      array%size = array%first_extent * size(numbers, 2, c_size_t)
+    else
+      array%first_extent = 1
+      if (rank(numbers) > 0) array%first_extent = size(numbers, 1, c_size_t)
+      array%size = size(numbers, kind=c_size_t)
+    end if
+  end subroutine
 
 end module

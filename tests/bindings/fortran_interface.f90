@@ -42,7 +42,23 @@ program fortran_interface
   call expect(all(nint(pairs(:, 3)) == 2300))
   call grid%sample(points, transposed, stat=stat)
   call expect(stat /= 0)
+
+  pairs = 0
+  call grid%sample(points(:, 3), pairs(:, 1))
+  call grid%sample(points(:, 3:3), pairs(:, 2:2))
+  call grid%sample(points(:, 3), pairs(:, 3), status(2:2))
+  call expect(all(nint(pairs) == 2300) .and. status(2) == GRIDCACHE_OK)
+  every_other = 0
+  call grid%sample(points(:, 3), every_other(:2))
+  call grid%sample([points(:, 3), points(:, 3)], every_other(3:))
+  call expect(all(nint(every_other) == 2300))
+  call grid%sample(points(:1, 3), pairs(:, 1), stat=stat)
+  call expect(stat /= 0)
+  call grid%sample(points(:, 3), pairs(:1, 1), stat=stat)
+  call expect(stat /= 0)
   call grid%close()
+  call grid%sample(points(:, 3), pairs(:, 1), stat=stat)
+  call expect(stat /= 0)
 
   catalog = gridcache_load(MPI_COMM_WORLD, "example.yaml")
   grid = catalog%grid("depth")
