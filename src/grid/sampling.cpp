@@ -10,6 +10,8 @@ template <class Value>
 void sample_in_full(const Grid& grid, std::span<const double> points, std::span<Value> values,
                     std::span<Status> status) {
   const GridState& state = grid.state();
+  if (std::ssize(points) < 0 || std::ssize(values) < 0)
+    fail(ErrorKind::usage, "the number of points is negative, or unknown as for an assumed-size array");
   const std::size_t count = points.size() / state.dimensions, fields = state.field_count;
   if (count * state.dimensions != points.size())
     fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(),

@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
   EXPECT(gridcache_get_axis(grid, 1, &axis) == 0 && axis.size == 721 && axis.upper == 90 &&
          gridcache_get_axis(grid, 2, &axis) != 0);
   EXPECT(gridcache_prefetch(grid, points, points, &fit) == 0 && fit == 1);
+  EXPECT(gridcache_sample(grid, (size_t)-1, points, values, NULL) != 0 && strstr(gridcache_last_error(), "negative"));
   EXPECT(gridcache_sample(grid, 2, points, values, status) == 0 && values[0] == -4200 &&
          status[1] == GRIDCACHE_OUTSIDE);
   EXPECT(gridcache_read(grid, first, count, &value) == 0 && value == -4200);
