@@ -80,7 +80,7 @@ public:
       fail(ErrorKind::file, "{}: this is not plain text; if it is UTF-16, save it as UTF-8 CSV", source);
     const std::string_view text = without_byte_order_mark(start);
     format_.data_offset = start.size() - text.size();
-    if (std::ranges::count(text, '\r') > 2 * std::ranges::count(text, '\n')) format_.dialect.newline = '\r';
+    format_.dialect.newline = detect_newline(text);
     format_.dialect.delimiter = detect_delimiter(text, format_.dialect, axes);
     records_ = first_records(text, format_.dialect);
   }

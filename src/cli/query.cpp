@@ -157,10 +157,9 @@ PointFormat format_of(const std::vector<std::string>& points, const std::vector<
 /// Whether reading each point's cells is clearly less work than loading the level, or than asking for its size.
 bool has_few_points(PointStream& stream, const LevelSpec& level) {
   constexpr std::uint64_t kBytesLoadedPerRead = 32 << 10, kLoadedAtOnce = 4 << 20, kReadsPerOpening = 16;
-  const std::string_view text = stream.start();  // its format, and so its line end, is told only later
-  const auto points =
-      static_cast<std::uint64_t>(std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r')));
+  const std::string_view text = stream.start();
   if (!stream.ended()) return false;
+  const auto points = static_cast<std::uint64_t>(std::ranges::count(text, detect_newline(text)));
   return points <= kReadsPerOpening || open_grid_file(level.file, level.options)->description().bytes() >
                                            kLoadedAtOnce + points * kBytesLoadedPerRead;
 }

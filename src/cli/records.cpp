@@ -12,6 +12,10 @@ bool Record::is_empty() const {
   return std::ranges::all_of(fields, [](std::string_view field) { return field.empty() || field == "\"\""; });
 }
 
+char detect_newline(std::string_view text) {
+  return std::ranges::count(text, '\r') > 2 * std::ranges::count(text, '\n') ? '\r' : '\n';
+}
+
 std::size_t comment_marker(std::string_view line) {
   if (line.starts_with("//")) return 2;
   const char first = line.empty() ? ' ' : line.front();

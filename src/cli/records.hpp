@@ -49,6 +49,7 @@ private:
   Dialect dialect_;
 };
 
+char detect_newline(std::string_view text);
 /// The length of the marker that starts a comment line, or 0.
 std::size_t comment_marker(std::string_view line);
 std::string unquote(std::string_view field);
