@@ -36,6 +36,7 @@ int sample(const gridcache_grid* handle, const FortranArray* arrays) {
   });
 }
 
+/// Apart, to keep the call for one point short.
 template <class Value>
 [[gnu::noinline]] int sample_flat_batch(const gridcache_grid* handle, std::span<const double> points,
                                         std::span<Value> values) {
