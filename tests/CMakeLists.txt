@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_program(GRIDCACHE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH DOC "A Python that has netCDF4")
 option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which needs namespaces" ON)
 
-add_library(test_support STATIC support/files.cpp support/model.cpp)
+add_library(test_support STATIC support/every_path.cpp support/files.cpp support/model.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support
   PUBLIC gridcache::core GTest::gmock gridcache_uses_nlohmann-json gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
@@ -14,7 +14,8 @@ target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*.cpp)
 add_library(test_world OBJECT support/world.cpp)
 target_link_libraries(test_world PUBLIC test_support gridcache_objects)
-add_executable(mpi_tests ${mpi_tests})
+add_executable(mpi_tests ${mpi_tests} support/transfer_watch.cpp)
+set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON)  # so that the libraries call its MPI_Get
 target_link_libraries(mpi_tests PRIVATE test_world gridcache_objects)
 add_executable(stress stress/stress.cpp)
 target_link_libraries(stress PRIVATE test_world gridcache_objects)
@@ -39,18 +40,29 @@ set(launcher_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
 set(seconds_allowed 200)
+set(stress_seconds 120)
 if(GRIDCACHE_SANITIZE)
   set(seconds_allowed 900)
+  set(stress_seconds 10)  # it cannot check memory there, so it needs no warm-up
 endif()
 
 execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version ERROR_QUIET)
+
+function(gridcache_skip name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endfunction()
 
 # MPI_OPTIONS are those that Open MPI 4 needs for windows between hosts; other MPIs have them in the other tests.
 # gridcache_test(NAME [ON ranks-or-hosts] [ENV NAME=VALUE...] [MPI_OPTIONS ...] RUN command...)
 function(gridcache_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "ON" "ENV;MPI_OPTIONS;RUN")
   if(test_ON MATCHES ",")
-    if(NOT GRIDCACHE_TEST_HOSTS OR (test_MPI_OPTIONS AND NOT launcher_version MATCHES "OpenRTE|Open MPI. 4"))
+    if(NOT GRIDCACHE_TEST_HOSTS)
+      gridcache_skip(${name} "GRIDCACHE_TEST_HOSTS is off")
+      return()
+    elseif(test_MPI_OPTIONS AND NOT launcher_version MATCHES "OpenRTE|Open MPI. 4")
+      gridcache_skip(${name} "its options are those of Open MPI 4")
       return()
     endif()
     set(launcher ${PROJECT_SOURCE_DIR}/scripts/mpirun-hosts ${test_ON} ${test_MPI_OPTIONS})
@@ -91,7 +103,7 @@ endforeach()
 gridcache_test(kernels.on_3,2,1.puts ON 3,2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=2 MPI_OPTIONS --mca osc sm,pt2pt
   RUN ${mpi} --gtest_filter=KernelHalo*)
 gridcache_test(fuzz.kept_inputs RUN $<TARGET_FILE:fuzz_replay> ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
-gridcache_test(stress.on_2,1 ON 2,1 RUN $<TARGET_FILE:stress> 10)
+gridcache_test(stress.on_2,1 ON 2,1 RUN $<TARGET_FILE:stress> ${stress_seconds})
 gridcache_test(numa ON 1 RUN ${mpi} --gtest_filter=TwoDomains.*)
 set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two NUMA domains")
 
@@ -103,6 +115,9 @@ gridcache_test(perf.kernels ON 2 RUN $<TARGET_FILE:kernel_bench> ${quick})
 if(GRIDCACHE_WITH_FORTRAN)
   gridcache_test(perf.sweep ON 1 RUN $<TARGET_FILE:sweep_bench> ${quick})
   gridcache_test(perf.service ON 2 RUN $<TARGET_FILE:service_bench> ${quick})
+else()
+  gridcache_skip(perf.sweep "it needs Fortran")
+  gridcache_skip(perf.service "it needs Fortran")
 endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} programs/test_*.py)

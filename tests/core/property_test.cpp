@@ -14,7 +14,7 @@ TEST(Property, EverySimdTargetGivesTheReferenceAndTheSameBits) {
     SCOPED_TRACE(seed);
     const Model model{seed};
     const Grid grid = Grid::open(model.write(), model.options());
-    const auto first = model.check(grid, seed);
+    const auto first = model.first_lookups(grid, seed);
     for (const auto target : targets) {
       SCOPED_TRACE(hwy::TargetName(target));
       hwy::SetSupportedTargetsForTest(target);
@@ -42,31 +42,29 @@ TEST(Property, EveryStorageGivesTheSameBitsFromManyThreads) {
   }
 }
 
-TEST(Property, NestedLevelsAnswerInBatchesAsPointByPoint) {
+TEST(Property, NestedLevelsGiveTheFinestReferenceThatHasAValue) {
+  std::array<int, 3> answered_by{};
   for (std::uint64_t seed = 3000; seed < 3070; ++seed) {
     SCOPED_TRACE(seed);
-    const Model model{seed};
-    GridSpec spec{.levels = {{model.write(), model.options()}}};
-    const Grid whole = Grid::open(spec);
-    const Axis& x = whole.axes()[0];
-    // The same cells, but with the other interpolation, so that the level shows in the value.
-    for (const std::int64_t part : {2, 3}) {
-      Options& finer = spec.levels.emplace_back(spec.levels.back()).options;
-      const auto [least, most] = std::minmax({x.node(0), x.node(x.size / part)});
-      finer.region = Box{{least}, {most}};
-      finer.interpolation =
-          finer.interpolation == Interpolation::linear ? Interpolation::nearest : Interpolation::linear;
-      finer.storage = seed % 3 == 0 ? Storage::on_demand : Storage::replicated;
+    std::vector models{Model{seed}};
+    while (models.size() < answered_by.size()) models.push_back(models.back().finer(seed + models.size()));
+    GridSpec spec;
+    std::vector<Model::Point> points;
+    for (const Model& model : models) {
+      spec.levels.push_back({model.write(), model.options()});
+      spec.levels.back().options.storage = seed % 3 == 0 ? Storage::on_demand : Storage::replicated;
+      for (const Model::Point& point : model.points(500, seed))
+        if (same_bits(point.coordinates, point.rounded)) points.push_back(point);
     }
-    const Grid grid = Grid::open(spec);
-    const std::size_t dimensions = grid.dimensions(), fields = grid.fields().size();
-    const std::vector<double> points = model.points(1500, seed);
-    std::vector<double> values(1500 * fields), single(values.size());
-    grid.sample(points, values);
-    for (std::size_t p = 0; p < 1500; ++p)
-      grid.at({&points[p * dimensions], dimensions}, std::span{&single[p * fields], fields});
-    EXPECT_TRUE(same_bits(values, single));
+
+    check_every_driver(Grid::open(spec), points, [&](std::size_t p, std::span<const double> values, Status status) {
+      std::size_t level = models.size() - 1;
+      while (level > 0 && models[level].expected(points[p].coordinates).status != Status::ok) --level;
+      ++answered_by[level];
+      return matches(models[level].expected(points[p].coordinates), values, status, models[level].tolerance());
+    });
   }
+  EXPECT_THAT(answered_by, ::testing::Each(::testing::Gt(5000)));
 }
 
 }  // namespace

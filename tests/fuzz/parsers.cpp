@@ -117,12 +117,14 @@ void header(std::string_view input) {
 
 }  // namespace
 
-void exercise(std::string_view parser, std::string_view input) try {
+bool exercise(std::string_view parser, std::string_view input) try {
   static const std::map<std::string_view, void (*)(std::string_view)> parsers{
       {"points", points}, {"options", options}, {"sizes", sizes}, {"table", table}, {"yaml", yaml}, {"header", header}};
   parsers.at(parser)(input);
+  return true;
 } catch (const Error& refusal) {
   EXPECT(*refusal.what() != '\0');
+  return false;
 }
 
 }  // namespace gridcache::test

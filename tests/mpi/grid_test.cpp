@@ -5,6 +5,7 @@
 #include "comm/transfer_limit.hpp"
 #include "support/files.hpp"
 #include "support/model.hpp"
+#include "support/transfer_watch.hpp"
 #include "support/world.hpp"
 
 namespace gridcache::test {
@@ -109,26 +110,27 @@ TEST(Counters, ArePredictedExactlyAcrossNodes) {
   grid.close();
 }
 
-TEST(Transfers, AreCutAtTheLimit) {
+class Transfers : public ::testing::TestWithParam<Transport> {};
+INSTANTIATE_TEST_SUITE_P(By, Transfers, ::testing::Values(Transport::rma, Transport::messages));
+
+TEST_P(Transfers, AreCutAtTheLimit) {
+  if (on_one_node() || !transport_works(GetParam())) GTEST_SKIP() << "this transport carries nothing here";
   const auto file = shared_file([] { return ramp(40, 40); });
   const std::size_t limit = std::exchange(detail::largest_transfer_bytes, 22);
-  for (const Transport transport : {Transport::rma, Transport::messages}) {
-    if (!transport_works(transport)) continue;
-    Options options = kDistributed;
-    options.transport = transport;
-    Grid blocks = mpi::open(MPI_COMM_WORLD, file, options);
-    expect_whole_ramp(blocks);
-    blocks.close();
+  Options options = kDistributed;
+  options.transport = GetParam();
+  Grid blocks = mpi::open(MPI_COMM_WORLD, file, options);
+  EXPECT_EQ(largest_fetch_bytes([&] { expect_whole_ramp(blocks); }), 22) << "of a block's 256";
+  blocks.close();
 
-    options.cache = 1;
-    options.threads = 1;
-    Grid cells = mpi::open(MPI_COMM_WORLD, file, options);
-    std::vector<double> points, values(1600);
-    for (int i = 0; i < 1600; ++i) points.insert(points.end(), {1.0 * (i % 5) * 8, 1.0 * (i % 40)});
-    cells.sample({points.data(), 80}, std::span{values.data(), 40});
-    for (std::size_t p = 0; p < 40; ++p) EXPECT_EQ(values[p], ramp_value(points[2 * p], points[2 * p + 1]));
-    cells.close();
-  }
+  options.cache = 1;
+  options.threads = 1;
+  Grid cells = mpi::open(MPI_COMM_WORLD, file, options);
+  std::vector<double> points, values(40);
+  for (int i = 0; i < 40; ++i) points.insert(points.end(), {1.0 * (i % 5) * 8, 1.0 * i});
+  EXPECT_EQ(largest_fetch_bytes([&] { cells.sample(points, values); }), 20) << "whole cells";
+  for (std::size_t p = 0; p < 40; ++p) EXPECT_EQ(values[p], ramp_value(points[2 * p], points[2 * p + 1]));
+  cells.close();
   detail::largest_transfer_bytes = limit;
 }
 

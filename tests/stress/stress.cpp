@@ -1,7 +1,6 @@
 // Opens, reads and closes random grids for SECONDS, from several threads of every rank, with tiny caches and every
-// transport that works here. It checks every value, and in a run of a minute or more that memory stays flat,
-// but for what netCDF itself loses.
-// Usage: stress SECONDS
+// transport that works here. It checks every value, and that memory stays flat, but for what netCDF itself loses.
+// The first 30% of the run let MPI's own pools fill, which takes up to half a minute. Usage: stress SECONDS
 #include <malloc.h>
 #include <netcdf.h>
 
@@ -125,13 +124,16 @@ private:
   std::map<std::string, Counters> totals_;
 };
 
-TEST(Stress, EveryValueIsRightAndMemoryStaysFlat) {
+constexpr int kParts = 10, kWarmUpParts = 3;
+
+/// After each part of the run.
+std::vector<Usage> usage;
+
+TEST(Stress, EveryValueIsRight) {
   const auto& arguments = ::testing::internal::GetArgvs();
   ASSERT_EQ(arguments.size(), 2) << "usage: stress SECONDS";
-  constexpr int kParts = 10, kWarmUp = 3;
   Stress stress;
   const double lost_per_open = stress.bytes_that_netcdf_loses_per_open();
-  std::vector<Usage> usage;
   for (int part = 0; part < kParts; ++part) {
     stress.run(std::stod(arguments[1]) / kParts);
     Usage& now = usage.emplace_back(Usage::now());
@@ -142,8 +144,14 @@ TEST(Stress, EveryValueIsRightAndMemoryStaysFlat) {
     std::fflush(stdout);
   }
   stress.print();
-  if (std::stod(arguments[1]) < 60) return;  // MPI's own pools are still filling
-  const Usage &warm = usage[kWarmUp - 1], &last = usage.back();
+}
+
+TEST(Stress, MemoryStaysFlat) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer's own memory grows";
+#endif
+  ASSERT_EQ(usage.size(), kParts);
+  const Usage &warm = usage[kWarmUpParts - 1], &last = usage.back();
   EXPECT_LE(last.resident_mebibytes, 1.1 * warm.resident_mebibytes);
   EXPECT_LE(last.descriptors, warm.descriptors + 8);
   EXPECT_LE(last.mappings, warm.mappings + 32);

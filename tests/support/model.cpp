@@ -1,7 +1,8 @@
 #include "support/model.hpp"
 
-#include <cmath>
 #include <cstring>
+#include <latch>
+#include <thread>
 
 #include "base/number_type.hpp"
 #include "io/netcdf_call.hpp"
@@ -10,59 +11,122 @@
 namespace gridcache::test {
 namespace {
 
-constexpr double kFill = 99;
+constexpr double kFill = 99, kMissingValue = 40;
 const double kNan = std::nan("");
 
 bool near(double got, double wanted, double slack) {
   return std::isnan(wanted) ? std::isnan(got) : std::abs(got - wanted) <= slack;
 }
 
+bool is_signed(NumberType type) {
+  return detail::visit_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
+}
+
+void check_small_batches(const Grid& grid, std::span<const double> points, const std::vector<double>& values,
+                         const std::vector<Status>& status) {
+  const std::size_t dimensions = grid.dimensions(), fields = grid.fields().size();
+  std::vector<double> in_batches(values.size(), -1);
+  std::vector<Status> statuses = status;
+  for (std::size_t first = 0, n = 0; first < status.size(); ++n) {
+    const std::size_t size = std::min(std::array<std::size_t, 7>{1, 1, 2, 5, 8, 11, 24}[n % 7], status.size() - first);
+    const std::span told = std::span{statuses}.subspan(first, n % 2 == 0 ? 0 : size);
+    std::ranges::fill(told, Status{99});
+    grid.sample(points.subspan(first * dimensions, size * dimensions),
+                std::span{in_batches}.subspan(first * fields, size * fields), told);
+    first += size;
+  }
+  EXPECT_TRUE(same_bits(in_batches, values));
+  EXPECT_EQ(statuses, status);
+}
+
 }  // namespace
 
 Model::Model(std::uint64_t seed) {
   std::mt19937_64 random{seed};
-  const std::size_t dimensions = 1 + seed % kMaxDimensions;
+  // Every number of dimensions, but mostly those of real grids, which have code of their own.
+  const std::size_t dimensions = seed % 3 == 0 ? 1 + seed / 3 % kMaxDimensions : 1 + seed % 4;
   const auto longest =
       static_cast<std::size_t>(std::pow(6000.0, 1.0 / static_cast<double>(std::max<std::size_t>(dimensions, 2))));
-  std::size_t cells = 1;
-  for (std::size_t d = 0; d < dimensions; ++d) {
-    add_axis(random, random() % 8 == 0 ? 1 : 2 + random() % longest);
-    cells *= axes_.back().nodes.size();
-  }
+  for (std::size_t d = 0; d < dimensions; ++d)
+    axes_.push_back(random_axis(random, random() % 8 == 0 ? 1 : 2 + random() % longest));
   compound_ = random() % 3 == 0;
   deflated_ = random() % 2 == 0;
-  const bool all_floats = random() % 4 == 0, has_holes = random() % 2 == 0;
-  // Fields that are alike, and many, have paths of their own.
-  const bool alike = all_floats || seed % 5 == 4;
-  const auto common_type =
-      all_floats ? NumberType::float32 : static_cast<NumberType>(seed % 20 == 4 ? 9 : seed / 5 % 10);
-  for (std::size_t f = 1 + random() % (alike && seed % 2 == 0 ? 21 : 4); f > 0; --f) {
-    const auto type = alike ? common_type : static_cast<NumberType>(random() % 10);
-    ModelField field{type, compound_ || alike || random() % 2 == 0 ? 1 : -0.25, {}};
-    const bool is_signed = detail::visit_type(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
-    for (std::size_t c = 0; c < cells; ++c)
-      field.raw.push_back(has_holes && random() % (10 << dimensions) == 0
-                              ? kFill
-                              : static_cast<double>(random() % 98) - (is_signed ? 50 : 0));
-    options_.variables.push_back("v" + std::to_string(fields_.size()));
-    fields_.push_back(std::move(field));
+
+  const auto random_field = [&] {
+    constexpr std::array kUsualTypes{NumberType::float32, NumberType::int16};
+    ModelField field{random() % 2 == 0 ? kUsualTypes[random() % 2] : static_cast<NumberType>(random() % 10)};
+    if (compound_ || random() % 3 == 0) return field;  // a compound's members share their attributes
+    field.scale = random() % 2 == 0 ? 1 : -0.25;
+    field.offset = random() % 2 == 0 ? 0 : 1000.5;
+    if (random() % 3 == 0) field.least_valid = is_signed(field.type) ? -49 : 1;
+    if (random() % 3 == 0) field.most_valid = is_signed(field.type) ? 46 : 96;
+    field.has_missing_value = random() % 6 == 0;
+    return field;
+  };
+  const bool alike = random() % 2 == 0;
+  const std::size_t fields = random() % 3 == 0 ? 1 : 1 + random() % (alike && random() % 2 == 0 ? 21 : 4);
+  for (std::size_t f = 0; f < fields; ++f) {
+    fields_.push_back(alike && f > 0 ? fields_.front() : random_field());
+    options_.variables.push_back("v" + std::to_string(f));
   }
+  fill_cells(random, random() % 2 == 0);
   options_.interpolation = random() % 2 == 0 ? Interpolation::nearest : Interpolation::linear;
   options_.outside = random() % 2 == 0 ? Outside::clamp : Outside::nan;
   options_.registration = random() % 2 == 0 ? Registration::node : Registration::cell;
 }
 
-void Model::add_axis(std::mt19937_64& random, std::size_t size) {
-  const std::uint64_t kind = random() % 6;
-  ModelAxis axis{.in_file = kind != 0, .as_float = kind == 1, .global = kind == 2 && size > 2};
-  const double step = axis.global ? 360 / static_cast<double>(size) : (axis.in_file ? 0.1 : 1);
-  double node = axis.in_file ? -3.7 : 0;
-  for (std::size_t i = 0; i < size; ++i) {
+Model::ModelAxis Model::random_axis(std::mt19937_64& random, std::size_t size) {
+  enum Kind { counted, floats, global, regional, uneven, exact_even, exact_uneven, decimal, kinds };
+  const auto kind = static_cast<Kind>(random() % kinds);
+  ModelAxis axis{.in_file = kind != counted, .as_float = kind == floats, .global = kind == global && size > 2};
+  axis.longitude = axis.global || kind == regional;
+  axis.exact = kind == counted || kind == regional || kind == exact_even || kind == exact_uneven;
+  const auto step = [&]() -> double {
+    if (axis.global) return 360 / static_cast<double>(size);
+    if (kind == uneven) return std::pow(10.0, static_cast<double>(random() % 500) / 100 - 3);
+    if (kind == exact_uneven) return std::ldexp(1.0, static_cast<int>(random() % 9) - 4);
+    if (kind == counted) return 1;
+    return axis.exact ? 0.25 : 0.1;
+  };
+  double node = axis.exact ? -3.75 : -3.7;
+  if (kind == counted) node = 0;
+  if (kind == regional) node = 178;  // across the date line
+  for (; axis.nodes.size() < size; node += step())
     axis.nodes.push_back(axis.as_float ? static_cast<float>(node) : node);
-    node += kind == 3 ? std::pow(10.0, static_cast<double>(random() % 500) / 100 - 3) : step;
-  }
   if (axis.in_file && random() % 2 == 0) std::ranges::reverse(axis.nodes);
-  axes_.push_back(std::move(axis));
+  return axis;
+}
+
+void Model::fill_cells(std::mt19937_64& random, bool has_holes) {
+  std::size_t cells = 1;
+  for (const ModelAxis& axis : axes_) cells *= axis.nodes.size();
+  for (ModelField& field : fields_) {
+    field.raw.resize(cells);
+    for (double& raw : field.raw) {
+      const bool hole = has_holes && random() % (10 << axes_.size()) == 0;
+      raw = hole ? kFill : static_cast<double>(random() % 98) - (is_signed(field.type) ? 50 : 0);
+    }
+  }
+}
+
+Model Model::finer(std::uint64_t seed) const {
+  std::mt19937_64 random{seed};
+  std::uniform_real_distribution<double> fraction{0.01, 0.2};
+  Model level = *this;
+  for (ModelAxis& axis : level.axes_) {
+    if (axis.nodes.size() == 1) continue;
+    const auto [least, most] = std::ranges::minmax(axis.nodes);
+    const double first = least + fraction(random) * (most - least), last = most - fraction(random) * (most - least);
+    // With coarser steps, a part of the globe could pass for all of it.
+    const std::size_t steps = axis.longitude ? axis.nodes.size() : 1 + random() % axis.nodes.size();
+    axis = {.longitude = axis.longitude};
+    for (std::size_t i = 0; i <= steps; ++i)
+      axis.nodes.push_back(first + (last - first) * static_cast<double>(i) / static_cast<double>(steps));
+  }
+  level.fill_cells(random, true);
+  level.options_.interpolation = random() % 2 == 0 ? Interpolation::nearest : Interpolation::linear;
+  level.options_.registration = Registration::node;
+  return level;
 }
 
 std::filesystem::path Model::write() const {
@@ -79,7 +143,7 @@ std::filesystem::path Model::write() const {
     if (!axis.in_file) continue;
     check_netcdf(
         nc_def_var(file, name.c_str(), axis.as_float ? NC_FLOAT : NC_DOUBLE, 1, &dimensions.back(), &variable));
-    if (axis.global) check_netcdf(nc_put_att_text(file, variable, "units", 12, "degrees_east"));
+    if (axis.longitude) check_netcdf(nc_put_att_text(file, variable, "units", 12, "degrees_east"));
     check_netcdf(nc_put_var_double(file, variable, axis.nodes.data()));
   }
 
@@ -101,8 +165,15 @@ std::filesystem::path Model::write() const {
           std::memcpy(&bytes[bytes.size() - (compound_ ? 8 : sizeof number)], &number, sizeof number);
         });
     check_netcdf(nc_put_att(file, variable, "_FillValue", type, 1, &bytes[bytes.size() / (cells + 1) * cells]));
-    if (members[0].scale != 1)
-      check_netcdf(nc_put_att_double(file, variable, "scale_factor", NC_DOUBLE, 1, &members[0].scale));
+    const auto put = [&](const char* attribute, nc_type as, double number) {
+      check_netcdf(nc_put_att_double(file, variable, attribute, as, 1, &number));
+    };
+    const ModelField& field = members[0];
+    if (field.scale != 1) put("scale_factor", NC_DOUBLE, field.scale);
+    if (field.offset != 0) put("add_offset", NC_DOUBLE, field.offset);
+    if (std::isfinite(field.least_valid)) put("valid_min", type, field.least_valid);
+    if (std::isfinite(field.most_valid)) put("valid_max", type, field.most_valid);
+    if (field.has_missing_value) put("missing_value", type, kMissingValue);
     check_netcdf(nc_put_var(file, variable, bytes.data()));
   };
   nc_type compound = NC_NAT;
@@ -131,21 +202,44 @@ Options Model::tuned(Storage storage, std::uint64_t seed) const {
   return options;
 }
 
-std::vector<double> Model::points(std::size_t count, std::uint64_t seed) const {
+double Model::random_coordinate(std::mt19937_64& random, const ModelAxis& axis) const {
+  const std::size_t size = axis.nodes.size();
+  if (size == 1) return static_cast<double>(random() % 100);
+  const std::size_t i = random() % size;
+  const bool at_end = i == 0 || i + 1 == size;
+  double step = axis.nodes[i + 1 < size ? i + 1 : i - 1] - axis.nodes[i];
+  if (at_end && random() % 3 == 0) step = -step;  // past the end, or across the seam
+
+  double fraction = static_cast<double>(5 + random() % 40 + 50 * (random() % 2)) / 100;
+  if (random() % 4 == 0) fraction = 0;
+  if (axis.exact && random() % 6 == 0) fraction = 0.5;  // a tie, or the bound of a cell-registered grid
+  double coordinate = axis.nodes[i] + fraction * step;
+  if (axis.longitude && (axis.exact || fraction != 0)) coordinate += 360 * (static_cast<double>(random() % 5) - 2);
+  return coordinate;
+}
+
+std::vector<Model::Point> Model::points(std::size_t count, std::uint64_t seed) const {
   std::mt19937_64 random{seed};
-  std::vector<double> coordinates;
-  for (std::size_t p = 0; p < count; ++p)
-    for (const ModelAxis& axis : axes_) {
-      const std::size_t size = axis.nodes.size(), i = random() % size,
-                        next = i + 1 < size ? i + 1 : i - (size > 1 ? 1 : 0);
-      const double fraction = static_cast<double>(5 + random() % 40 + 50 * (random() % 2)) / 100;  // never a tie
-      const double step = axis.nodes[next] - axis.nodes[i];
-      double x = axis.nodes[i] + (random() % 4 == 0 ? 0 : fraction * step);
-      if (i + 1 == size && random() % 4 == 0) x = axis.nodes[i] - fraction * step;  // past the end, or across the seam
-      if (axis.global && x != axis.nodes[i]) x += 360 * (static_cast<double>(random() % 5) - 2);
-      coordinates.push_back(size == 1 ? static_cast<double>(random() % 100) : x);
-    }
-  return coordinates;
+  std::vector<Point> all(count);
+  for (auto& [coordinates, rounded] : all) {
+    for (const ModelAxis& axis : axes_) coordinates.push_back(random_coordinate(random, axis));
+    rounded = coordinates;
+
+    const std::size_t d = random() % axes_.size();
+    const ModelAxis& axis = axes_[d];
+    const double side = random() % 2 == 0 ? HUGE_VAL : -HUGE_VAL;
+    const std::uint64_t oddity = random() % 40;
+    if (oddity == 0 && options_.outside == Outside::nan) coordinates[d] = rounded[d] = kNan;
+    if (oddity == 1 && !axis.longitude) coordinates[d] = rounded[d] = side;
+    if (oddity < 2 || oddity > 7) continue;
+    const auto [least, most] = std::ranges::minmax(axis.nodes);
+    rounded[d] = oddity < 5 ? axis.nodes[random() % axis.nodes.size()] : (random() % 2 == 0 ? least : most);
+    coordinates[d] = std::nextafter(rounded[d], side);
+    // Only axes whose bounds may have been rounded allow for that.
+    if ((coordinates[d] < least || coordinates[d] > most) && !axis.as_float && !axis.longitude)
+      rounded[d] = coordinates[d];
+  }
+  return all;
 }
 
 double Model::cell(const std::vector<std::int64_t>& index, std::size_t field) const {
@@ -154,46 +248,54 @@ double Model::cell(const std::vector<std::int64_t>& index, std::size_t field) co
     const auto size = std::ssize(axes_[d].nodes);
     offset = offset * size + (index[d] % size + size) % size;
   }
-  const double raw = fields_[field].raw[static_cast<std::size_t>(offset)];
-  return raw == kFill ? kNan : raw * fields_[field].scale;
+  const ModelField& rules = fields_[field];
+  const double raw = rules.raw[static_cast<std::size_t>(offset)];
+  const bool missing = raw == kFill || raw < rules.least_valid || raw > rules.most_valid ||
+                       (rules.has_missing_value && raw == kMissingValue);
+  return missing ? kNan : raw * rules.scale + rules.offset;
 }
 
-Model::Expected Model::expected(const double* point) const {
+Model::Located Model::locate(const ModelAxis& axis, double coordinate) const {
+  if (std::isnan(coordinate)) return {.inside = false};
+  if (axis.nodes.size() == 1) return {};
+  const double sign = axis.nodes.back() < axis.nodes.front() ? -1 : 1;
+  std::vector<double> nodes = axis.nodes;
+  for (double& node : nodes) node *= sign;
+  if (axis.global) nodes.push_back(nodes[0] + 360);
+
+  double x = coordinate * sign;
+  const double middle = (nodes.front() + nodes.back()) / 2;
+  while (axis.longitude && x < nodes.front() && x < middle - 180) x += 360;
+  while (axis.longitude && x > nodes.back() && x > middle + 180) x -= 360;
+
+  const double margin = options_.registration == Registration::cell ? 0.5 : 0;
+  const bool inside = axis.global || (x >= nodes.front() - margin * (nodes[1] - nodes[0]) &&
+                                      x <= nodes.back() + margin * (nodes.back() - nodes[nodes.size() - 2]));
+  x = std::clamp(x, nodes.front(), nodes.back());
+  std::size_t i = 0;
+  while (i + 1 < nodes.size() && nodes[i + 1] <= x) ++i;
+  const double weight = x == nodes[i] ? 0 : (x - nodes[i]) / (nodes[i + 1] - nodes[i]);
+  // Rounding takes a tie to the higher index.
+  return {static_cast<std::int64_t>(i), options_.interpolation == Interpolation::linear ? weight : std::round(weight),
+          inside};
+}
+
+Model::Expected Model::expected(const std::vector<double>& point) const {
   Expected result{std::vector<double>(fields_.size())};
-  std::vector<std::int64_t> lower;
-  std::vector<double> weights;
-  for (const ModelAxis& axis : axes_) {
-    std::vector<double> nodes = axis.nodes;
-    const double sign = nodes.back() < nodes.front() ? -1 : 1;
-    double x = nodes.size() == 1 ? nodes[0] : *point * sign;
-    ++point;
-    for (double& node : nodes) node *= sign;
-    if (axis.global) {
-      nodes.push_back(nodes[0] + 360);
-      while (x < nodes.front()) x += 360;
-      while (x > nodes.back()) x -= 360;
-    }
-    if (x > nodes.back()) {
-      const double margin =
-          options_.registration == Registration::cell ? (nodes.back() - nodes[nodes.size() - 2]) / 2 : 0;
-      if (x > nodes.back() + margin) result.status = Status::outside;
-      x = nodes.back();
-    }
-    std::size_t i = 0;
-    while (i + 1 < nodes.size() && nodes[i + 1] <= x) ++i;
-    const double weight = x == nodes[i] ? 0 : (x - nodes[i]) / (nodes[i + 1] - nodes[i]);
-    lower.push_back(static_cast<std::int64_t>(i));
-    weights.push_back(options_.interpolation == Interpolation::linear ? weight : std::round(weight));
-  }
+  std::vector<Located> along;
+  for (std::size_t d = 0; d < axes_.size(); ++d) along.push_back(locate(axes_[d], point[d]));
+  if (!std::ranges::all_of(along, &Located::inside)) result.status = Status::outside;
+
   for (std::size_t corner = 0; corner < std::size_t{1} << axes_.size(); ++corner) {
-    std::vector<std::int64_t> index = lower;
-    double weight = 1;
+    std::vector<std::int64_t> index;
+    long double weight = 1;  // in a double, a product with one ulp of zero would vanish
     for (std::size_t d = 0; d < axes_.size(); ++d) {
       const bool upper = (corner >> d & 1) != 0;
-      index[d] += upper ? 1 : 0;
-      weight *= upper ? weights[d] : 1 - weights[d];
+      index.push_back(along[d].lower + (upper ? 1 : 0));
+      weight *= upper ? along[d].weight : 1 - along[d].weight;
     }
-    for (std::size_t f = 0; f < fields_.size() && weight != 0; ++f) result.values[f] += weight * cell(index, f);
+    for (std::size_t f = 0; f < fields_.size() && weight != 0; ++f)
+      result.values[f] += static_cast<double>(weight) * cell(index, f);
   }
   if (result.status == Status::outside && options_.outside == Outside::nan) std::ranges::fill(result.values, kNan);
   if (result.status == Status::ok && std::ranges::any_of(result.values, [](double v) { return std::isnan(v); }))
@@ -201,30 +303,67 @@ Model::Expected Model::expected(const double* point) const {
   return result;
 }
 
-std::vector<double> Model::check(const Grid& grid, std::uint64_t seed) const {
+double Model::tolerance() const {
+  if (options_.interpolation == Interpolation::nearest) return 0;
+  return std::ranges::any_of(axes_, &ModelAxis::as_float) ? 5e-3 : 1e-8;
+}
+
+std::vector<Model::Point> Model::checked_points(std::uint64_t seed) const {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   const std::size_t most = compound_ ? 30 : 600;  // each read of a compound has HDF5 allocate a mebibyte, slow here
 #else
   const std::size_t most = 600;
 #endif
-  const std::size_t count = 1 + seed * 37 % most, dimensions = axes_.size(), fields = fields_.size();
-  const std::vector<double> coordinates = points(count, seed);
+  return points(1 + seed * 37 % most, seed);
+}
+
+std::vector<double> Model::check(const Grid& grid, std::uint64_t seed) const {
+  const std::vector<Point> all = checked_points(seed);
+  auto values = check_every_driver(grid, all, [&](std::size_t p, std::span<const double> got, Status status) {
+    return matches(expected(all[p].coordinates), got, status, tolerance()) ||
+           matches(expected(all[p].rounded), got, status, tolerance());
+  });
+  check_read(grid, seed);
+  return values;
+}
+
+std::vector<double> Model::first_lookups(const Grid& grid, std::uint64_t seed) const {
+  const std::vector<Point> all = checked_points(seed);
+  const std::size_t fields = fields_.size();
+  std::vector<double> values(all.size() * fields);
+  std::latch all_done{std::ssize(all)};  // a thread that has ended would pass its state on to the next
+  std::vector<std::jthread> threads;
+  for (std::size_t p = 0; p < all.size(); ++p)
+    threads.emplace_back([&, p] {
+      grid.at(all[p].coordinates, std::span{&values[p * fields], fields});
+      all_done.arrive_and_wait();
+    });
+  threads.clear();
+  return values;
+}
+
+bool matches(const Model::Expected& wanted, std::span<const double> values, Status status, double tolerance) {
+  return status == wanted.status &&
+         std::ranges::equal(values, wanted.values, [&](double a, double b) { return near(a, b, tolerance); });
+}
+
+std::vector<double> check_every_driver(
+    const Grid& grid, const std::vector<Model::Point>& points,
+    const std::function<bool(std::size_t, std::span<const double>, Status)>& accepts) {
+  const std::size_t count = points.size(), fields = grid.fields().size();
+  std::vector<double> coordinates;
+  for (const Model::Point& point : points)
+    coordinates.insert(coordinates.end(), point.coordinates.begin(), point.coordinates.end());
   std::vector<double> values(count * fields), single(values.size()), first(count), sampled_first(count);
   std::vector<float> floats(values.size()), single_floats(values.size());
   std::vector<Status> status(count);
   grid.sample(coordinates, values, status);
   grid.sample(coordinates, floats);
-  const double slack = options_.interpolation == Interpolation::nearest
-                           ? 0
-                           : (std::ranges::any_of(axes_, &ModelAxis::as_float) ? 5e-3 : 1e-8);
   for (std::size_t p = 0; p < count; ++p) {
-    const std::span point{&coordinates[p * dimensions], dimensions};
-    const Expected wanted = expected(point.data());
-    bool right = status[p] == wanted.status;
-    for (std::size_t f = 0; f < fields; ++f) right &= near(values[p * fields + f], wanted.values[f], slack);
-    if (!right) {
-      ADD_FAILURE() << "point " << p << " gives " << values[p * fields] << ", not " << wanted.values[0] << ", status "
-                    << int(status[p]);
+    const std::vector<double>& point = points[p].coordinates;
+    if (!accepts(p, {&values[p * fields], fields}, status[p])) {
+      ADD_FAILURE() << "point " << p << ", " << ::testing::PrintToString(point) << ", gives " << values[p * fields]
+                    << " with status " << static_cast<int>(status[p]);
       return values;
     }
     grid.at(point, std::span{&single[p * fields], fields});
@@ -237,27 +376,7 @@ std::vector<double> Model::check(const Grid& grid, std::uint64_t seed) const {
   EXPECT_TRUE(same_bits(single_floats, floats));
   EXPECT_TRUE(same_bits(std::vector<float>(values.begin(), values.end()), floats));
   check_small_batches(grid, coordinates, values, status);
-  check_read(grid, seed);
   return values;
-}
-
-void Model::check_small_batches(const Grid& grid, std::span<const double> points, const std::vector<double>& values,
-                                const std::vector<Status>& status) const {
-  const std::size_t dimensions = axes_.size(), fields = fields_.size(),
-                    count = std::min<std::size_t>(status.size(), 90);
-  std::vector<double> in_batches = values;
-  std::vector<Status> statuses = status;
-  std::fill_n(in_batches.begin(), count * fields, -1);
-  for (std::size_t first = 0, n = 0; first < count; ++n) {
-    const std::size_t size = std::min(std::array<std::size_t, 6>{1, 1, 2, 5, 11, 24}[n % 6], count - first);
-    const std::span told = std::span{statuses}.subspan(first, n % 2 == 0 ? 0 : size);
-    std::ranges::fill(told, Status{99});
-    grid.sample(points.subspan(first * dimensions, size * dimensions),
-                std::span{in_batches}.subspan(first * fields, size * fields), told);
-    first += size;
-  }
-  EXPECT_TRUE(same_bits(in_batches, values));
-  EXPECT_EQ(statuses, status);
 }
 
 void Model::check_read(const Grid& grid, std::uint64_t seed) const {
