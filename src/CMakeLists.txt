@@ -20,7 +20,8 @@ function(gridcache_library name)
     LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 endfunction()
 
-file(GLOB core_sources CONFIGURE_DEPENDS base/*.cpp numa/*.cpp io/*.cpp config/*.cpp grid/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp numa/*.cpp model/*.cpp io/*.cpp config/*.cpp grid/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/grid/distributed/")
 gridcache_library(gridcache_core ${core_sources} bindings/c_api.cpp)
 target_compile_features(gridcache_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)  # C projects have no C++
 target_compile_definitions(gridcache_core PRIVATE GRIDCACHE_NO_MPI)
@@ -28,18 +29,18 @@ target_link_libraries(gridcache_core PRIVATE gridcache_uses_netCDF gridcache_use
   gridcache_uses_Highway gridcache_uses_nlohmann-json)
 if(gridcache_has_libdeflate)
   target_link_libraries(gridcache_core PRIVATE gridcache_uses_libdeflate)
-  set_source_files_properties(io/deflated_chunks.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
+  set_source_files_properties(io/netcdf/deflated_chunks.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
 endif()
 target_link_options(gridcache_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/core_exports.map)
 # Left to itself, the compiler packs the kernels' scalar loads into vectors, which is slower.
-set_source_files_properties(grid/locating_kernels.cpp grid/decoding_kernels.cpp
+set_source_files_properties(grid/lookup/locating_kernels.cpp grid/lookup/decoding_kernels.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 
 if(GRIDCACHE_WITH_MPI)
   # The command and the tests link these objects, since the library exports only the public API.
-  file(GLOB mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
+  file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
   add_library(gridcache_objects OBJECT ${mpi_sources} bindings/c_api_mpi.cpp bindings/fortran_api.cpp)
   gridcache_compile(gridcache_objects)
   target_link_libraries(gridcache_objects PUBLIC gridcache_core MPI::MPI_CXX gridcache_uses_Highway ${CMAKE_DL_LIBS})
@@ -85,19 +86,18 @@ endfunction()
 gridcache_asagi_library(asagi_nompi gridcache_core asagi/without_mpi.cpp)
 target_compile_definitions(asagi_nompi PUBLIC ASAGI_NOMPI)
 if(GRIDCACHE_WITH_MPI)
-  gridcache_asagi_library(asagi gridcache asagi/with_mpi.cpp comm/communicator.cpp comm/transfer_limit.cpp)
+  gridcache_asagi_library(asagi gridcache asagi/with_mpi.cpp comm/mpi/communicator.cpp comm/mpi/transfer_limit.cpp)
   target_link_libraries(asagi PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
 endif()
 
 if(GRIDCACHE_BUILD_COMMAND)
   # Apart, so that the fuzzer can link it.
-  file(GLOB point_text_sources CONFIGURE_DEPENDS cli/point_*.cpp cli/records.cpp cli/csv_output.cpp)
+  file(GLOB point_text_sources CONFIGURE_DEPENDS cli/points/*.cpp)
   add_library(gridcache_point_text STATIC ${point_text_sources})
   gridcache_compile(gridcache_point_text)
   target_link_libraries(gridcache_point_text PUBLIC gridcache_core)
 
   file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
-  list(REMOVE_ITEM command_sources ${point_text_sources})
   add_executable(gridcache_command ${command_sources})
   target_include_directories(gridcache_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_VERSION="${PROJECT_VERSION}")

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "grid/level.hpp"
+#include "grid/lookup/level.hpp"
 
 namespace gridcache::compat {
 

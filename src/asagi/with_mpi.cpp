@@ -5,7 +5,7 @@
 #include <gridcache/mpi.hpp>
 #include "asagi/adapter.hpp"
 #include "asagi/fortran_api.hpp"
-#include "comm/communicator.hpp"
+#include "comm/mpi/communicator.hpp"
 
 namespace {
 

@@ -8,7 +8,7 @@
 #include "base/fail.hpp"
 #include "bindings/handles.hpp"
 #include "config/option_table.hpp"
-#include "grid/sampling.hpp"
+#include "grid/lookup/sampling.hpp"
 
 using namespace gridcache;
 using namespace gridcache::detail;

@@ -1,7 +1,7 @@
 #include <gridcache/mpi.hpp>
 #include <gridcache/service.hpp>
 #include "bindings/handles.hpp"
-#include "comm/communicator.hpp"
+#include "comm/mpi/communicator.hpp"
 
 using namespace gridcache;
 using namespace gridcache::detail;

@@ -1,6 +1,6 @@
 // For the Fortran module, whose communicators are integers and whose arrays know their sizes.
 #include "bindings/handles.hpp"
-#include "grid/sampling.hpp"
+#include "grid/lookup/sampling.hpp"
 
 using namespace gridcache;
 using namespace gridcache::detail;

@@ -2,14 +2,14 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/coverage.hpp"
-#include "cli/point_stream.hpp"
+#include "cli/points/coverage.hpp"
+#include "cli/points/point_stream.hpp"
 #include "cli/subcommands.hpp"
 #include "config/option_table.hpp"
-#include "grid/opening.hpp"
-#include "io/description_archive.hpp"
+#include "grid/open/opening.hpp"
+#include "io/cf/variable_choice.hpp"
 #include "io/grid_file.hpp"
-#include "io/variable_choice.hpp"
+#include "model/description_archive.hpp"
 
 namespace gridcache::cli {
 namespace {

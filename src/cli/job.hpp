@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <gridcache/grid.hpp>
-#include "comm/communicator.hpp"
-#include "grid/team.hpp"
+#include "comm/mpi/communicator.hpp"
+#include "grid/open/team.hpp"
 
 namespace gridcache::cli {
 

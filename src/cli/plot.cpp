@@ -4,13 +4,13 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "cli/coverage.hpp"
 #include "cli/figure.hpp"
 #include "cli/lattice.hpp"
 #include "cli/output_file.hpp"
-#include "cli/point_stream.hpp"
+#include "cli/points/coverage.hpp"
+#include "cli/points/point_stream.hpp"
 #include "cli/subcommands.hpp"
-#include "io/field_codec.hpp"
+#include "model/field_codec.hpp"
 
 namespace gridcache::cli {
 namespace {

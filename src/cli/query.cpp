@@ -7,9 +7,9 @@
 #include "base/fail.hpp"
 #include "base/on_threads.hpp"
 #include "base/text.hpp"
-#include "cli/csv_output.hpp"
-#include "cli/point_columns.hpp"
-#include "cli/point_stream.hpp"
+#include "cli/points/csv_output.hpp"
+#include "cli/points/point_columns.hpp"
+#include "cli/points/point_stream.hpp"
 #include "cli/progress.hpp"
 #include "io/grid_file.hpp"
 

@@ -5,9 +5,9 @@
 #include "cli/lattice.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
-#include "io/axis_geometry.hpp"
-#include "io/field_codec.hpp"
-#include "io/grid_writer.hpp"
+#include "io/netcdf/grid_writer.hpp"
+#include "model/axis_geometry.hpp"
+#include "model/field_codec.hpp"
 
 namespace gridcache::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/point_format.hpp"
+#include "cli/points/point_format.hpp"
 #include "cli/source.hpp"
 
 /// Each is collective over the job, and has its own file.

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "base/strided_copy.hpp"
-#include "io/cf_fields.hpp"
-#include "io/deflated_chunks.hpp"
-#include "io/file_axes.hpp"
+#include "io/cf/axes.hpp"
+#include "io/cf/fields.hpp"
+#include "io/cf/variable_choice.hpp"
 #include "io/grid_view.hpp"
-#include "io/variable_choice.hpp"
+#include "io/netcdf/deflated_chunks.hpp"
 
 namespace gridcache::detail {
 namespace {

@@ -7,8 +7,8 @@
 #include "base/fail.hpp"
 #include "base/strided_copy.hpp"
 #include "base/text.hpp"
-#include "io/axis_geometry.hpp"
-#include "io/coordinate_box.hpp"
+#include "model/axis_geometry.hpp"
+#include "model/coordinate_box.hpp"
 
 namespace gridcache::detail {
 namespace {

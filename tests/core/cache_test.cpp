@@ -6,7 +6,7 @@
 #include <thread>
 
 #include <gridcache/grid.hpp>
-#include "grid/store.hpp"
+#include "grid/storage/store.hpp"
 #include "support/files.hpp"
 
 namespace gridcache::test {

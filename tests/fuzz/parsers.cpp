@@ -9,12 +9,12 @@
 #include "asagi/expect.h"
 #include "base/descriptor.hpp"
 #include "base/text.hpp"
-#include "cli/csv_output.hpp"
-#include "cli/point_stream.hpp"
-#include "comm/scatter_table.hpp"
+#include "cli/points/csv_output.hpp"
+#include "cli/points/point_stream.hpp"
+#include "comm/scatter/scatter_table.hpp"
 #include "config/option_table.hpp"
 #include "config/yaml_catalog.hpp"
-#include "io/classic_header.hpp"
+#include "io/netcdf/classic_header.hpp"
 
 namespace gridcache::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <random>
 
 #include <gridcache/scatter.hpp>
-#include "comm/scatter_table.hpp"
-#include "comm/transfer_limit.hpp"
+#include "comm/mpi/transfer_limit.hpp"
+#include "comm/scatter/scatter_table.hpp"
 #include "support/files.hpp"
 #include "support/threads.hpp"
 

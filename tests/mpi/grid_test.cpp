@@ -2,7 +2,7 @@
 #include <thread>
 
 #include <gridcache/mpi.hpp>
-#include "comm/transfer_limit.hpp"
+#include "comm/mpi/transfer_limit.hpp"
 #include "support/files.hpp"
 #include "support/model.hpp"
 #include "support/transfer_watch.hpp"

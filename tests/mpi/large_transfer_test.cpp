@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "comm/remote_memory.hpp"
+#include "comm/remote/remote_memory.hpp"
 #include "support/world.hpp"
 
 namespace gridcache::test {

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include <gridcache/mpi.hpp>
-#include "grid/level.hpp"
+#include "grid/lookup/level.hpp"
 #include "numa/topology.hpp"
 #include "support/files.hpp"
 #include "support/world.hpp"

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "base/number_type.hpp"
-#include "io/netcdf_call.hpp"
+#include "io/netcdf/netcdf_call.hpp"
 #include "support/files.hpp"
 
 namespace gridcache::test {

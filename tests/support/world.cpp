@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "comm/communicator.hpp"
+#include "comm/mpi/communicator.hpp"
 
 namespace gridcache::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gridcache/scatter.hpp>
 #include "base/strided_copy.hpp"
-#include "comm/group.hpp"
-#include "comm/transfer_limit.hpp"
+#include "comm/endpoint/group.hpp"
+#include "comm/mpi/transfer_limit.hpp"
 
 namespace gridcache::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "comm/communicator.hpp"
-#include "grid/team.hpp"
+#include "comm/mpi/communicator.hpp"
+#include "grid/open/team.hpp"
 
 namespace gridcache::detail {
 

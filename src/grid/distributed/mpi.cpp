@@ -1,8 +1,8 @@
 #include <gridcache/mpi.hpp>
 
-#include "comm/service_thread.hpp"
+#include "comm/mpi/service_thread.hpp"
 #include "grid/distributed/mpi_team.hpp"
-#include "grid/tally.hpp"
+#include "grid/report/tally.hpp"
 
 namespace gridcache::mpi {
 

@@ -4,14 +4,14 @@
 #include <limits>
 
 #include "base/text.hpp"
-#include "comm/at_finalize.hpp"
-#include "comm/service_thread.hpp"
-#include "comm/shared_segment.hpp"
+#include "comm/mpi/at_finalize.hpp"
+#include "comm/mpi/service_thread.hpp"
 #include "config/yaml_catalog.hpp"
 #include "grid/distributed/delivery.hpp"
 #include "grid/distributed/remote_source.hpp"
-#include "grid/nested_levels.hpp"
+#include "grid/lookup/nested_levels.hpp"
 #include "io/file_on_disk.hpp"
+#include "numa/shared_segment.hpp"
 
 namespace gridcache::detail {
 

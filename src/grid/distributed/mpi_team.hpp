@@ -3,9 +3,9 @@
 #include <optional>
 
 #include <gridcache/catalog.hpp>
-#include "comm/communicator.hpp"
-#include "comm/remote_memory.hpp"
-#include "grid/opening.hpp"
+#include "comm/mpi/communicator.hpp"
+#include "comm/remote/remote_memory.hpp"
+#include "grid/open/opening.hpp"
 
 namespace gridcache::detail {
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <vector>
 
-#include "grid/tally.hpp"
-#include "grid/thread_table.hpp"
+#include "grid/cache/thread_table.hpp"
+#include "grid/report/tally.hpp"
 
 namespace gridcache::detail {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include <gridcache/options.hpp>
-#include "comm/remote_memory.hpp"
-#include "grid/block_source.hpp"
+#include "comm/remote/remote_memory.hpp"
+#include "grid/storage/block_source.hpp"
 
 namespace gridcache::detail {
 

@@ -1,7 +1,7 @@
 #include <gridcache/service.hpp>
 
-#include "comm/at_finalize.hpp"
-#include "comm/service_thread.hpp"
+#include "comm/mpi/at_finalize.hpp"
+#include "comm/mpi/service_thread.hpp"
 #include "grid/distributed/mpi_team.hpp"
 
 namespace gridcache::mpi {

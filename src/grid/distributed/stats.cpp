@@ -1,9 +1,9 @@
 #include <gridcache/stats.hpp>
 
 #include "base/on_threads.hpp"
-#include "comm/reduce.hpp"
-#include "grid/distributed/stats_kernel.hpp"
-#include "grid/level.hpp"
+#include "comm/reduce/reduce.hpp"
+#include "grid/lookup/level.hpp"
+#include "grid/open/stats_kernel.hpp"
 
 namespace gridcache {
 namespace {

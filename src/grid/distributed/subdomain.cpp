@@ -1,8 +1,8 @@
 #include <gridcache/subdomain.hpp>
 
 #include "base/strided_copy.hpp"
-#include "comm/communicator.hpp"
-#include "io/field_codec.hpp"
+#include "comm/mpi/communicator.hpp"
+#include "model/field_codec.hpp"
 
 namespace gridcache::mpi {
 

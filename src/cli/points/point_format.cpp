@@ -1,0 +1,292 @@
+#include "cli/points/point_format.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include <gridcache/box.hpp>
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "cli/points/point_columns.hpp"
+
+namespace gridcache::cli {
+namespace {
+
+using namespace detail;
+
+constexpr std::size_t kRecordsExamined = 2000;
+
+bool is_number(std::string_view field) { return to_number(field, false) || to_number(field, true); }
+std::size_t count_numbers(const Record& record) {
+  return static_cast<std::size_t>(std::ranges::count_if(record.fields, is_number));
+}
+
+/// Without the empty fields that spreadsheets add at the end.
+std::size_t used_width(const Record& record) {
+  std::size_t width = record.fields.size();
+  while (width > 0 && unquote(record.fields[width - 1]).empty()) --width;
+  return width;
+}
+
+std::vector<Record> first_records(std::string_view text, const Dialect& dialect) {
+  std::vector<Record> records;
+  RecordCursor cursor{text, 1, dialect};
+  Record record;
+  for (std::size_t rows = 0; rows < kRecordsExamined && cursor.next(record); rows += record.is_comment ? 0 : 1)
+    if (!record.is_empty()) records.push_back(record);
+  return records;
+}
+
+/// The delimiter under which the most rows have enough numbers, and then the fewest fields are something else.
+char detect_delimiter(std::string_view text, Dialect dialect, const std::vector<Axis>& axes) {
+  std::tuple<std::size_t, int, std::ptrdiff_t> best{};
+  char chosen = 0;
+  for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
+    dialect.delimiter = delimiter;
+    decltype(best) score{};
+    for (const Record& record : first_records(text, dialect)) {
+      if (record.is_comment) continue;
+      const std::size_t numbers = count_numbers(record);
+      const bool before_points = std::get<0>(score) == 0;
+      std::get<0>(score) += numbers >= axes.size() ? 1 : 0;
+      for (std::size_t d = 0; before_points && d < axes.size(); ++d)
+        std::get<1>(score) +=
+            std::ranges::any_of(record.fields, [&](auto field) { return name_match(unquote(field), axes, d) > 0; });
+      // Too few numbers still count, so that the message speaks of the real columns.
+      std::get<2>(score) +=
+          2 * static_cast<std::ptrdiff_t>(std::min(numbers, axes.size() + 1)) - (numbers < used_width(record) ? 1 : 0);
+    }
+    if (chosen == 0 || score > best) std::tie(best, chosen) = std::pair{score, delimiter};
+  }
+  return chosen;
+}
+
+/// 1,234 may be a thousand or about one.
+bool could_group_thousands(std::string_view field) {
+  const std::string text = unquote(field);
+  const std::size_t digits = text.find_first_not_of("+-"), comma = text.find(',');
+  return comma != std::string::npos && comma > digits && comma - digits <= 3 && text.size() - comma == 4 &&
+         text[digits] != '0';
+}
+
+class FormatDetector {
+public:
+  FormatDetector(std::string_view start, const std::string& source, const std::vector<Axis>& axes)
+      : start_{start}, axes_{axes} {
+    format_.source = source;
+    if (start.find('\0') != std::string_view::npos)
+      fail(ErrorKind::file, "{}: this is not plain text; if it is UTF-16, save it as UTF-8 CSV", source);
+    const std::string_view text = without_byte_order_mark(start);
+    format_.data_offset = start.size() - text.size();
+    format_.dialect.newline = detect_newline(text);
+    format_.dialect.delimiter = detect_delimiter(text, format_.dialect, axes);
+    records_ = first_records(text, format_.dialect);
+  }
+
+  PointFormat detect(Decimal decimal) && {
+    find_header();
+    skip_to_data();
+    choose_columns();
+    format_.dialect.decimal_comma = decimal == Decimal::automatic ? detect_decimal_comma() : decimal == Decimal::comma;
+    return std::move(format_);
+  }
+
+private:
+  [[nodiscard]] std::string where(const Record& record) const {
+    return fmt::format("{}:{}", format_.source, record.line);
+  }
+  [[nodiscard]] bool is_point(const Record& record) const {
+    return !record.is_comment && count_numbers(record) >= axes_.size();
+  }
+
+  /// A commented header, as NumPy and GMT write it, may have its own delimiter.
+  [[nodiscard]] std::vector<std::string> names_in(const Record& record) const {
+    std::vector<std::string> names;
+    Record bare = record;
+    const std::string_view text = record.text.substr(comment_marker(record.text));
+    if (record.is_comment) RecordCursor{text, 0, format_.dialect}.next(bare);
+    for (std::size_t column = 0; column < used_width(bare); ++column)
+      names.emplace_back(trim(unquote(bare.fields[column])));
+    return record.is_comment && names.size() == 1 ? split(text, " \t,;") : names;
+  }
+
+  [[nodiscard]] std::size_t axes_named(const std::vector<std::string>& names) const {
+    std::size_t named = 0;
+    for (std::size_t d = 0; d < axes_.size(); ++d)
+      named +=
+          std::ranges::any_of(names, [&](const std::string& name) { return name_match(name, axes_, d) > 0; }) ? 1 : 0;
+    return named;
+  }
+
+  /// The header is the row above the points that names the most axes, and of those the last; above it are titles.
+  void find_header() {
+    const auto all_numbers = [](const Record& record) {
+      return !record.is_comment && count_numbers(record) == used_width(record);
+    };
+    const auto first_point = std::ranges::find_if(records_, [&](const Record& record) { return is_point(record); });
+    const std::size_t width = first_point == records_.end() ? 0 : used_width(*first_point);
+    std::size_t most_named = 0;
+    for (auto record = records_.begin(); record != records_.end() && !(is_point(*record) && all_numbers(*record));
+         ++record) {
+      const auto names = names_in(*record);
+      const std::size_t named = axes_named(names);
+      const bool plausible =
+          record < first_point &&
+          (record->is_comment
+               ? named > 0 && names.size() == width
+               : count_numbers(*record) == 0 && (named > 0 || names.size() >= std::min(width, axes_.size() + 1)));
+      // A title can hold numbers and so pass for a point; a row below it that names all axes settles that.
+      const bool certain =
+          !record->is_comment && named == axes_.size() && !is_point(*record) && record - records_.begin() < 20;
+      if (!(plausible || certain) || named < most_named || (header_ != nullptr && record->text == header_->text))
+        continue;
+      most_named = named;
+      header_ = &*record;
+      format_.columns = names;
+    }
+  }
+
+  /// Skips titles and a row of units, but nothing that could be a mistyped point.
+  void skip_to_data() {
+    const auto is_title = [&](const Record& record) {
+      if (header_ != nullptr)
+        return record.text.find_first_of("0123456789") == std::string_view::npos && count_numbers(record) == 0 &&
+               &record == header_ + 1;
+      const auto point = std::ranges::find_if(records_, [&](const Record& other) { return is_point(other); });
+      const bool starts_with_digit = record.text.find_first_of("0123456789") == record.text.find_first_not_of("+-.\" ");
+      return point != records_.end() && &record < &*point && !starts_with_digit &&
+             (count_numbers(record) == 0 || used_width(record) != used_width(*point));
+    };
+    data_ = records_;
+    if (header_ != nullptr) {
+      format_.header = header_->text;
+      pass(static_cast<std::size_t>(header_ - records_.data()) + 1);
+    }
+    while (!data_.empty() && (data_.front().is_comment ? header_ == nullptr : is_title(data_.front()))) pass(1);
+  }
+
+  void pass(std::size_t records) {
+    const Record& last = data_[records - 1];
+    const auto end = static_cast<std::size_t>(last.text.data() - start_.data()) + last.text.size();
+    format_.data_offset = std::min(start_.find(format_.dialect.newline, end), start_.size() - 1) + 1;
+    format_.data_line =
+        last.line + static_cast<std::size_t>(std::ranges::count(last.text, format_.dialect.newline)) + 1;
+    data_ = data_.subspan(records);
+  }
+
+  void choose_columns() {
+    const auto first = std::ranges::find(data_, false, &Record::is_comment);
+    std::size_t width = format_.columns.size();
+    if (header_ == nullptr) width = first == data_.end() ? axes_.size() : used_width(*first);
+    // A column is text if no row has a number there, so that a mistyped coordinate is not passed over.
+    std::vector<bool> numeric(width, first == data_.end() || width == axes_.size());
+    for (const Record& record : data_)
+      for (std::size_t column = 0; !record.is_comment && column < std::min(width, record.fields.size()); ++column)
+        if (is_number(record.fields[column])) numeric[column] = true;
+    const std::string place =
+        header_ != nullptr ? where(*header_) : (first == data_.end() ? format_.source : where(*first));
+    format_.axis_columns = match_columns(format_.columns, numeric, axes_, place);
+    if (header_ != nullptr) return;
+    for (std::size_t column = 0; column < width; ++column)
+      format_.columns.push_back(fmt::format("column{}", column + 1));
+    for (std::size_t d = 0; d < axes_.size(); ++d) format_.columns[format_.axis_columns[d]] = axes_[d].name;
+  }
+
+  [[nodiscard]] bool detect_decimal_comma() const {
+    const bool semicolons = format_.dialect.delimiter == ';';
+    std::string doubt;
+    for (const Record& record : data_)
+      for (const std::size_t column : format_.axis_columns) {
+        if (record.is_comment || column >= record.fields.size() || !is_number(record.fields[column])) continue;
+        const std::string_view field = record.fields[column];
+        if (field.find('.') != std::string_view::npos) return false;
+        if (field.find(',') == std::string_view::npos) continue;
+        if (semicolons || !could_group_thousands(field)) return true;
+        if (doubt.empty()) doubt = fmt::format("{}: {}", where(record), field);
+      }
+    if (!doubt.empty())
+      fail(ErrorKind::file, "{} is ambiguous: pass --decimal comma, or remove the thousands separators", doubt);
+    return semicolons;
+  }
+
+  std::string_view start_;
+  const std::vector<Axis>& axes_;
+  std::vector<Record> records_;
+  std::span<const Record> data_;
+  const Record* header_ = nullptr;
+  PointFormat format_;
+};
+
+[[noreturn]] void refuse_row(const Record& record, const PointFormat& format) {
+  const auto refuse = [&](const std::string& cause) {
+    fail(ErrorKind::file, "{}:{}: {}", format.source, record.line, cause);
+  };
+  if (record.quote_is_open) refuse("a quote is never closed");
+  const std::size_t width = used_width(record);
+  if (width > format.columns.size())
+    refuse(fmt::format(
+        "{} fields, but the file has {} columns{}", width, format.columns.size(),
+        format.dialect.delimiter == ',' ? "; numbers with decimal commas need another delimiter, such as ';'" : ""));
+  for (const std::size_t column : format.axis_columns) {
+    const std::string& name = format.columns[column];
+    if (column >= width || unquote(record.fields[column]).empty())
+      refuse(fmt::format("the coordinate '{}' is missing; each point needs {}", name, format.axis_columns.size()));
+    const std::string_view field = record.fields[column];
+    if (to_number(field, format.dialect.decimal_comma)) continue;
+    const bool other_mark = is_number(field);
+    refuse(fmt::format(
+        "'{}' in column '{}' is not a number{}", field.substr(0, 80), name,
+        other_mark ? fmt::format(" with a decimal {}, as the others are; remove thousands separators, or set --decimal",
+                                 format.dialect.decimal_comma ? "comma" : "point")
+                   : ""));
+  }
+  throw std::logic_error{"a refused row has no fault"};
+}
+
+}  // namespace
+
+PointFormat detect_format(std::string_view start, const std::string& source, const std::vector<Axis>& axes,
+                          Decimal decimal) {
+  return FormatDetector{start, source, axes}.detect(decimal);
+}
+
+void parse_rows(std::string_view text, std::size_t first_line, const PointFormat& format, PointRows& rows) {
+  rows.coordinates.clear();
+  rows.lines.clear();
+  rows.fields.clear();
+  const std::size_t width = format.columns.size(), dimensions = format.axis_columns.size();
+  RecordCursor cursor{text, first_line, format.dialect};
+  std::array<double, kMaxDimensions> numbers{};
+  std::array<std::string_view, kMaxDimensions> spellings;
+  for (Record record;;) {
+    while (width == dimensions && cursor.next_numbers(width, numbers.data(), spellings.data())) {
+      rows.lines.push_back(cursor.line() - 1);
+      for (std::size_t n = 0; n < width; ++n) {
+        rows.coordinates.push_back(numbers[format.axis_columns[n]]);
+        rows.fields.push_back(spellings[n]);
+      }
+    }
+    if (!cursor.next(record)) return;
+    bool sound = !record.quote_is_open && (record.fields.size() <= width || used_width(record) <= width);
+    for (const std::size_t column : format.axis_columns) {
+      double& coordinate = rows.coordinates.emplace_back();
+      sound &=
+          column < record.fields.size() && read_number(record.fields[column], format.dialect.decimal_comma, coordinate);
+    }
+    // A row such as "#12,3.5,7" is a point whose name starts like a comment; "# 12,3.5,7" is not.
+    if (record.is_comment)
+      sound &= record.fields.size() == width && record.fields[0].size() > 1 && record.fields[0][1] != ' ';
+    if (!sound) {
+      rows.coordinates.resize(rows.lines.size() * dimensions);
+      if (record.is_comment || record.is_empty() || record.text == format.header) continue;
+      refuse_row(record, format);
+    }
+    rows.lines.push_back(record.line);
+    for (std::size_t column = 0; column < width; ++column)
+      rows.fields.push_back(column < record.fields.size() ? record.fields[column] : "");
+  }
+}
+
+}  // namespace gridcache::cli

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include <gridcache/counters.hpp>
+#include <gridcache/error.hpp>
+#include "base/strided_copy.hpp"
+#include "grid/storage/block_layout.hpp"
+#include "grid/storage/store.hpp"
+#include "io/cell_reader.hpp"
+
+namespace gridcache::detail {
+
+struct WantedBlock {
+  std::int64_t block = 0;
+  std::byte* destination = nullptr;
+};
+
+struct WantedCell {
+  std::uint32_t offset;  ///< in cells, within its block
+  std::uint32_t slot;    ///< in cells, within the caller's buffer
+  std::uint32_t point;   ///< which lookup wants it
+  std::uint32_t group;
+};
+
+struct WantedCells {
+  std::int64_t block = 0;
+  std::int64_t block_position = 0;
+  std::span<const WantedCell> cells;
+};
+
+/// Rough nanoseconds, by which a miss chooses between a block and some of its cells.
+struct FetchCosts {
+  double round_trip = 0;  ///< shared by all that is fetched together
+  double cell = 0;
+  double block = 0;
+  bool rereads = false;  ///< whether a batch gains by gathering very many misses before it fetches
+};
+
+/// Where blocks come from that a thread cannot read in place. Thread-safe. Requests are best ascending by block, and
+/// `counters` are the calling thread's.
+class BlockSource {
+public:
+  virtual ~BlockSource() = default;
+
+  /// The source that the calling thread may use.
+  [[nodiscard]] virtual const BlockSource& for_this_thread() const { return *this; }
+  [[nodiscard]] virtual FetchCosts costs() const = 0;
+  virtual void fetch(std::span<const WantedBlock> blocks, Counters& counters) const = 0;
+  virtual void fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const = 0;
+};
+
+std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,
+                                                    const BlockLayout& layout);
+/// Throws `cause` at any fetch.
+std::shared_ptr<const BlockSource> make_refusing_source(const Error& cause);
+/// Copies from the parts of the store on other NUMA domains.
+std::shared_ptr<const BlockSource> make_store_source(std::shared_ptr<const Store> store, const BlockLayout& layout);
+
+/// Copies the wanted cells out of their block.
+inline void pick_cells(const std::byte* block, std::span<const WantedCell> cells, std::byte* buffer,
+                       std::size_t cell_bytes) {
+  for (const WantedCell& cell : cells)
+    copy_element(buffer + cell.slot * cell_bytes, block + cell.offset * cell_bytes, cell_bytes);
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,95 @@
+#include "io/cf/variable_choice.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/fail.hpp"
+#include "base/text.hpp"
+#include "io/cf/axes.hpp"
+
+namespace gridcache::detail {
+namespace {
+
+std::vector<Choice> members_named(const NetcdfFile& file, const std::string& name) {
+  std::vector<Choice> found;
+  for (const Variable& variable : file.variables()) {
+    const Choice choice{&variable,
+                        name.starts_with(variable.path + ".") ? name.substr(variable.path.size() + 1) : name};
+    if (!choice.member.empty() &&
+        std::ranges::any_of(variable.members, [&](const Member& member) { return choice.covers(member.name); }))
+      found.push_back(choice);
+  }
+  return found;
+}
+
+/// A full path wins over a bare name in a group, and that over a compound's member.
+Choice resolve(const NetcdfFile& file, const std::string& name) {
+  std::vector<Choice> found;
+  for (const Variable& variable : file.variables()) {
+    if (variable.path == name || "/" + variable.path == name) return {&variable, ""};
+    if (variable.name == name) found.push_back({&variable, ""});
+  }
+  if (found.empty()) found = members_named(file, name);
+  if (found.empty())
+    fail(ErrorKind::variable, "{}: no variable '{}'; {}", file.name(), name,
+         suggest(name, each_text(grid_variables(file), &Variable::path)));
+  if (found.size() > 1) {
+    const auto spell = [](const Choice& c) { return c.variable->path + (c.member.empty() ? "" : "." + c.member); };
+    fail(ErrorKind::variable, "{}: '{}' is ambiguous; name '{}' or '{}' in full", file.name(), name, spell(found[0]),
+         spell(found[1]));
+  }
+  return found.front();
+}
+
+std::string shape_text(const Variable& variable) {
+  const auto names = each_text(variable.dimensions, &Dimension::name);
+  return fmt::format("{}({})", variable.path, fmt::join(names.rbegin(), names.rend(), ", "));
+}
+
+}  // namespace
+
+std::vector<const Variable*> grid_variables(const NetcdfFile& file) {
+  std::set<std::string> auxiliary;
+  for (const Variable& variable : file.variables()) {
+    if (is_flat_gmt_grid(file, variable)) return {&variable};
+    for (const char* attribute : {"bounds", "climatology", "coordinates"})
+      for (const std::string& name : split(file.text(&variable, attribute), " ,"))
+        if (name != variable.name) auxiliary.insert(name);
+  }
+  std::vector<const Variable*> found;
+  for (const Variable& variable : file.variables()) {
+    const bool is_axis = variable.dimensions.size() == 1 && variable.dimensions[0].name == variable.name;
+    if (!variable.members.empty() && !variable.dimensions.empty() && !is_axis && !auxiliary.contains(variable.name))
+      found.push_back(&variable);
+  }
+  const auto is_list = [](const Variable* variable) { return variable->dimensions.size() == 1; };
+  if (!std::ranges::all_of(found, is_list)) std::erase_if(found, is_list);
+  return found;
+}
+
+std::vector<Choice> choose_variables(const NetcdfFile& file, const std::vector<std::string>& names) {
+  if (names.empty()) {
+    const auto candidates = grid_variables(file);
+    if (candidates.empty()) fail(ErrorKind::variable, "{}: the file has no grid variable", file.name());
+    if (candidates.size() > 1)
+      fail(ErrorKind::variable, "{}: the file has several grid variables, so name one or more of {}", file.name(),
+           fmt::join(each_text(candidates, &Variable::path), ", "));
+    return {{candidates.front(), ""}};
+  }
+  std::vector<Choice> choices;
+  for (const std::string& name : names) {
+    choices.push_back(resolve(file, name));
+    const Variable& first = *choices.front().variable;
+    const Variable& variable = *choices.back().variable;
+    if (variable.members.empty())
+      fail(ErrorKind::variable, "{}: '{}' does not hold numbers of a fixed size", file.name(), variable.path);
+    if (!std::ranges::equal(first.dimensions, variable.dimensions, {}, &Dimension::id, &Dimension::id))
+      fail(ErrorKind::variable, "{}: {} and {} are not on the same axes", file.name(), shape_text(first),
+           shape_text(variable));
+  }
+  return choices;
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,41 @@
+#include "io/netcdf/hdf5_file.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <gridcache/netcdf_lock.hpp>
+
+namespace gridcache::detail {
+namespace {
+
+Hdf5Id open_for_reading(const FileOnDisk& file) {
+  // The newest of the calls that are declared; an HDF5 that has them has the others.
+  if (H5Dread_chunk == nullptr || H5Dget_chunk_storage_size == nullptr) return -1;
+  const std::lock_guard lock{netcdf_mutex()};
+  return H5Fopen(file.path_of_descriptor().c_str(), 0, kHdf5Default);
+}
+
+}  // namespace
+
+Hdf5Handle::~Hdf5Handle() {
+  const std::lock_guard lock{netcdf_mutex()};
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+Hdf5File::Hdf5File(const FileOnDisk& file) : file_{open_for_reading(file)} {}
+
+Hdf5Handle Hdf5File::dataset(const std::string& path) const {
+  const std::lock_guard lock{netcdf_mutex()};
+  return Hdf5Handle{file_.get() < 0 ? -1 : H5Dopen2(file_.get(), path.c_str(), kHdf5Default)};
+}
+
+std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset) {
+  if (dataset.get() < 0) return {};
+  const std::lock_guard lock{netcdf_mutex()};
+  const Hdf5Handle space{H5Dget_space(dataset.get())};
+  std::array<std::uint64_t, 32> slowest_first{};  // HDF5 allows that many
+  const int rank = std::max(H5Sget_simple_extent_dims(space.get(), slowest_first.data(), nullptr), 0);
+  return {slowest_first.rend() - rank, slowest_first.rend()};
+}
+
+}  // namespace gridcache::detail

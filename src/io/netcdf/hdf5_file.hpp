@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/file_on_disk.hpp"
+#include "io/netcdf/hdf5_calls.hpp"
+
+namespace gridcache::detail {
+
+inline constexpr Hdf5Id kHdf5Default = 0;
+
+/// Owns one of HDF5's objects, or the negative id of a failure, which all its calls refuse.
+class Hdf5Handle {
+public:
+  explicit Hdf5Handle(Hdf5Id id) : id_{id} {}
+  Hdf5Handle(const Hdf5Handle&) = delete;
+  Hdf5Handle& operator=(const Hdf5Handle&) = delete;
+  ~Hdf5Handle();
+  [[nodiscard]] Hdf5Id get() const { return id_; }
+
+private:
+  Hdf5Id id_;
+};
+
+/// A netCDF-4 file as HDF5 sees it, for what netCDF does not tell. Thread-safe.
+class Hdf5File {
+public:
+  explicit Hdf5File(const FileOnDisk& file);
+
+  /// Do not keep it: HDF5 would ignore the chunk cache that netCDF then asks for.
+  [[nodiscard]] Hdf5Handle dataset(const std::string& path) const;
+
+private:
+  Hdf5Handle file_;
+};
+
+/// x first, and empty if HDF5 cannot tell. Along an unlimited dimension, they can be less than netCDF says.
+std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset);
+
+}  // namespace gridcache::detail
