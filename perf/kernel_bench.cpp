@@ -7,6 +7,7 @@
 #include <gridcache/scatter.hpp>
 #include "harness.hpp"
 #include "job_timing.hpp"
+#include "vector_units.hpp"
 
 #ifdef PERF_WITH_PETSC
 #include <petscdmda.h>
@@ -17,44 +18,54 @@ namespace {
 
 constexpr int kGhosts = 2;
 
-/// The usual code: one dimension after another, which carries the corners along; both faces packed and sent at once.
+/// The usual code: one dimension after another, which carries the corners along. Along x and y a rank is its own
+/// neighbour and copies in place. The faces along z are contiguous, so they go to the other rank with no buffer.
 class HandPacked {
 public:
-  HandPacked(const std::array<int, 3>& stored, int rank) : stored_{stored}, other_{1 - rank}, rank_{rank} {
-    for (auto& buffer : buffers_) buffer.resize(std::size_t{kGhosts} * stored[0] * stored[1]);
-  }
+  HandPacked(const std::array<int, 3>& stored, int rank) : stored_{stored}, other_{1 - rank} {}
 
-  void exchange(std::vector<double>& array) {
-    for (int d = 0; d < 3; ++d) {
-      const int neighbour = d == 2 ? other_ : rank_,
-                count = kGhosts * stored_[0] * stored_[1] * stored_[2] / stored_[d];
-      std::array<MPI_Request, 4> requests{};
-      for (int side = 0; side < 2; ++side)
-        MPI_Irecv(buffers_[2 + side].data(), count, MPI_DOUBLE, neighbour, 1 - side, MPI_COMM_WORLD, &requests[side]);
-      for (int side = 0; side < 2; ++side) {
-        face<true>(array, d, side == 0 ? kGhosts : stored_[d] - 2 * kGhosts, buffers_[side].data());
-        MPI_Isend(buffers_[side].data(), count, MPI_DOUBLE, neighbour, side, MPI_COMM_WORLD, &requests[2 + side]);
-      }
-      MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE);
-      for (int side = 0; side < 2; ++side)
-        face<false>(array, d, side == 0 ? 0 : stored_[d] - kGhosts, buffers_[2 + side].data());
+  void exchange(std::vector<double>& array) const {
+    const int row = stored_[0], plane = row * stored_[1];
+    double *const low_ghosts = array.data(), *const low_face = low_ghosts + kGhosts * plane;
+    double *const high_ghosts = low_ghosts + array.size() - kGhosts * plane, *const high_face =
+                                                                                 high_ghosts - kGhosts * plane;
+    for (double* slice = low_face; slice != high_ghosts; slice += plane) {
+      for (int y = kGhosts; y < stored_[1] - kGhosts; ++y) wrap(slice + y * row, row, kGhosts);
+      wrap(slice, plane, kGhosts * row);
     }
+    const int count = kGhosts * plane;
+    std::array<MPI_Request, 4> requests{};
+    MPI_Irecv(low_ghosts, count, MPI_DOUBLE, other_, kUpwards, MPI_COMM_WORLD, &requests[0]);
+    MPI_Irecv(high_ghosts, count, MPI_DOUBLE, other_, kDownwards, MPI_COMM_WORLD, &requests[1]);
+    MPI_Isend(high_face, count, MPI_DOUBLE, other_, kUpwards, MPI_COMM_WORLD, &requests[2]);
+    MPI_Isend(low_face, count, MPI_DOUBLE, other_, kDownwards, MPI_COMM_WORLD, &requests[3]);
+    MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE);
   }
 
 private:
-  template <bool Packs>
-  void face(std::vector<double>& array, int d, int first, double* buffer) const {
-    const std::size_t step = d == 0 ? 1 : (d == 1 ? stored_[0] : stored_[0] * stored_[1]), run = kGhosts * step;
-    for (std::size_t start = first * step; start < array.size(); start += step * stored_[d], buffer += run) {
-      double *to = Packs ? buffer : &array[start], *from = Packs ? &array[start] : buffer;
-      d == 0 ? std::memcpy(to, from, kGhosts * sizeof(double)) : std::memcpy(to, from, run * sizeof(double));
-    }
+  static constexpr int kUpwards = 0, kDownwards = 1;
+
+  /// Fills the `ghosts` numbers at each end of a periodic run.
+  static void wrap(double* run, int length, int ghosts) {
+    std::memcpy(run, run + length - 2 * ghosts, ghosts * sizeof(double));
+    std::memcpy(run + length - ghosts, run + ghosts, ghosts * sizeof(double));
   }
 
   std::array<int, 3> stored_;
-  int other_, rank_;
-  std::array<std::vector<double>, 4> buffers_;
+  int other_;
 };
+
+/// Keeps enough partial sums to fill the vector units, where one would wait for each addition in turn.
+double rounded_sum(std::span<const double> values) {
+  return with_widest_vectors([values] {
+    constexpr std::size_t kLanes = 32;
+    std::array<double, kLanes> sums{};
+    const std::size_t whole = values.size() / kLanes * kLanes;
+    for (std::size_t first = 0; first < whole; first += kLanes)
+      for (std::size_t lane = 0; lane < kLanes; ++lane) sums[lane] += values[first + lane];
+    return std::reduce(sums.begin(), sums.end()) + std::reduce(values.begin() + whole, values.end());
+  });
+}
 
 class Kernels {
 public:
@@ -66,8 +77,8 @@ public:
     gridcache::Halo halo{MPI_COMM_WORLD, std::vector<gridcache::HaloDimension>(3, {edge, {kGhosts, kGhosts}, true}),
                          sizeof(double)};
     const auto& count = halo.stored().count;
-    HandPacked by_hand{{static_cast<int>(count[0]), static_cast<int>(count[1]), static_cast<int>(count[2])},
-                       self_.rank()};
+    const HandPacked by_hand{{static_cast<int>(count[0]), static_cast<int>(count[1]), static_cast<int>(count[2])},
+                             self_.rank()};
     std::vector<double> ours(halo.stored().cells());
     std::iota(ours.begin(), ours.end(), 1e9 * self_.rank());
     std::vector<double> theirs = ours;
@@ -108,7 +119,7 @@ public:
     double exact = 0, plain = 0;
     const auto figures =
         bench_.medians(15, {microseconds([&] { exact = gridcache::exact_sum(self_, values); }), microseconds([&] {
-                              plain = std::accumulate(values.begin(), values.end(), 0.0);
+                              plain = rounded_sum(values);
                               MPI_Allreduce(MPI_IN_PLACE, &plain, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
                             })});
     require(std::abs(exact / plain - 1) < 1e-9, "WRONG VALUES");
