@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times the gridcache command as a whole process, beside GMT where that is installed. Exits 1 if a goal is short.
+"""Times the gridcache command as a whole process, beside GMT. Exits 1 if a goal is short, or GMT is missing.
 
     command_bench.py GRIDCACHE GRID_FOLDER     the folder that the other benchmarks have filled
 """
@@ -24,7 +24,7 @@ def milliseconds(command: list[str], output: Path) -> float:
 
 def row(work: str, ours: float, peer: str, theirs: float, goal: float) -> bool:
     short = theirs / ours < goal
-    print(f"{work:52}{'ms':>6}{ours:10.1f}  {peer:16}{theirs:10.1f}{theirs / ours:8.2f}{goal:8.2f}", "short" * short)
+    print(f"{work:68}{'ms':>6}{ours:10.1f}  {peer:16}{theirs:10.1f}{theirs / ours:8.2f}{goal:8.2f}", "short" * short)
     return short
 
 
@@ -73,7 +73,11 @@ def main(gridcache: str, grids: str) -> bool:
     large = f"{grids}/bathymetry.nc"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        short = bool(shutil.which("gmt")) and queries(gridcache, grids, folder) | whole_grids(gridcache, grids, folder)
+        if shutil.which("gmt"):
+            short = queries(gridcache, grids, folder) | whole_grids(gridcache, grids, folder)
+        else:
+            print("query, stats and resample  open: GMT is missing")
+            short = True
         for arguments in (["query", large, "--at", "500,700"], ["info", large]):
             median = statistics.median(milliseconds([gridcache, *arguments], folder / "ours.txt") for _ in range(21))
             short |= row(" ".join(arguments[::2]) + ", 256 MiB", median, "limit", 50, 1)
