@@ -1,14 +1,13 @@
 // Times any library that offers <asagi.h>, and checks every value that it returns; versus_asagi.py runs it.
 //
-//   probe make DIR                        writes the grids (about 550 MB)
-//   mpirun -np N probe DIR/GRID.nc PATTERN [threads=T] [points=N] [PARAM=VALUE...]
+//   probe make DIR                        writes the grids (about 950 MB)
+//   mpirun -np N probe DIR/GRID.nc PATTERN [threads=T] [points=N] [values=stored] [PARAM=VALUE...]
 //
 // Grids and patterns are those of workload.hpp. Prints the slowest rank's open seconds, its nanoseconds per lookup
-// per thread (first touches included) and the sum of all ranks' PSS.
+// per thread (first touches included) and the sum of all ranks' PSS. `values=stored` is for a library that
+// returns packed and missing cells as the file has them.
 #include <asagi.h>
 #include <omp.h>
-
-#include <cmath>
 
 #include "workload.hpp"
 
@@ -16,13 +15,15 @@ using namespace perf;
 
 namespace {
 
-double look_up(asagi::Grid& grid, unsigned dims, const std::vector<double>& positions) {
+double look_up(asagi::Grid& grid, const GridKind& kind, const std::vector<double>& positions) {
   double sum = 0;
   float cell[3];
-  if (dims == 3) {
+  if (kind.dims == 3) {
     for (std::size_t p = 0; p < positions.size(); p += 3) grid.getBuf(cell, &positions[p]), sum += cell[2];
-  } else {
+  } else if (kind.content == Content::complete) {
     for (std::size_t p = 0; p < positions.size(); p += 2) sum += grid.getFloat(&positions[p]);
+  } else {
+    for (std::size_t p = 0; p < positions.size(); p += 2) sum += checksum_term(grid.getFloat(&positions[p]));
   }
   return sum;
 }
@@ -37,6 +38,9 @@ int main(int argc, char** argv) {
     return 0;
   }
   require(pattern == "mesh" || pattern == "random" || pattern == "corners", "unknown pattern");
+  const std::string stem = std::filesystem::path{path}.stem();
+  const auto kind = std::ranges::find(kGridKinds, stem, &GridKind::name);
+  require(kind != kGridKinds.end(), "unknown grid");
 
   int provided, rank, ranks, threads = 1;
   std::size_t points = 4'000'000;
@@ -45,9 +49,8 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-  const bool material = path.find("material") != std::string::npos;
-  asagi::Grid* grid = material ? asagi::Grid::createArray() : asagi::Grid::create();
-  bool comm_thread = false;
+  asagi::Grid* grid = kind->fields > 1 ? asagi::Grid::createArray() : asagi::Grid::create();
+  bool comm_thread = false, decodes = true;
   for (int a = 3; a < argc; ++a) {
     const std::string argument = argv[a], name = argument.substr(0, argument.find('='));
     const std::string value = argument.substr(name.size() + 1);
@@ -56,6 +59,8 @@ int main(int argc, char** argv) {
       threads = std::stoi(value);
     else if (name == "points")
       points = std::stoul(value);
+    else if (argument == "values=stored")
+      decodes = false;
     else
       grid->setParam(name.c_str(), value.c_str());
   }
@@ -70,19 +75,16 @@ int main(int argc, char** argv) {
   require(grid->open(path.c_str()) == asagi::Grid::SUCCESS, "open failed");
   figures[0] += MPI_Wtime();
 
-  const unsigned dims = grid->getDimensions();
-  const auto edge = std::size_t(std::lround((grid->getMax(0) - grid->getMin(0)) / grid->getDelta(0)));
   std::vector<Work> work;
   work.reserve(threads);
-  for (int t = 0; t < threads; ++t)
-    work.push_back(plan(pattern, dims, edge, points, rank * threads + t, ranks * threads));
+  for (int t = 0; t < threads; ++t) work.push_back(plan(pattern, *kind, points, rank * threads + t, ranks * threads));
 
   MPI_Barrier(MPI_COMM_WORLD);
   figures[1] = -MPI_Wtime();
 #pragma omp parallel num_threads(threads)
   {
     const Work& mine = work[omp_get_thread_num()];
-    require(look_up(*grid, dims, mine.positions) == mine.expected, "WRONG VALUES");
+    require(look_up(*grid, *kind, mine.positions) == (decodes ? mine.expected : mine.expected_stored), "WRONG VALUES");
   }
   figures[1] = (figures[1] + MPI_Wtime()) * 1e9 / double(points);
   work = {};

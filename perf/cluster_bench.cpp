@@ -16,18 +16,25 @@ namespace {
 using gridcache::Grid;
 using gridcache::Transport;
 
+/// Global Arrays keeps no cache, so the like-for-like row is the one without. One byte leaves a single block.
+struct Cache {
+  const char* name;
+  std::uint64_t bytes;
+};
+constexpr Cache kAmpleCache{"cache of 768 MiB", 768 << 20}, kNoCache{"no cache", 1};
+
 class Cluster {
 public:
   Cluster(Bench& bench, int rank)
       : bench_{bench}, rank_{rank}, kind_{bench.scaled(kBathymetry)}, values_(bench.scaled(4'000'000)) {
     if (rank == 0) provide(kind_, bench.folder());
     MPI_Barrier(MPI_COMM_WORLD);
-    work_ = plan("random", 2, kind_.shape[0], values_.size(), rank, 2);
+    work_ = plan("random", kind_, values_.size(), rank, 2);
   }
 
   /// Each run opens anew, so that it starts with an empty cache.
-  double sample(Transport transport) {
-    Grid grid = open(transport);
+  double sample(Transport transport, const Cache& cache) {
+    Grid grid = open(transport, cache);
     const double figure = slowest_nanoseconds([&] { grid.sample(work_.positions, values_); });
     require(grid.counters().file_loads == 0 && grid.counters().mpi_transfers > 0, "the lookups did not cross hosts");
     grid.close();
@@ -95,11 +102,12 @@ public:
   }
 
 private:
-  Grid open(Transport transport) {
+  Grid open(Transport transport, const Cache& cache = kAmpleCache) {
     return gridcache::mpi::open(MPI_COMM_WORLD, kind_.path(bench_.folder()),
                                 {.registration = gridcache::Registration::cell,
                                  .storage = gridcache::Storage::distributed,
-                                 .transport = transport});
+                                 .transport = transport,
+                                 .cache = cache.bytes});
   }
 
   double slowest_nanoseconds(const std::function<void()>& work) {
@@ -122,18 +130,29 @@ int run(int argc, char** argv, bool serialized) {
   Cluster cluster{bench, rank};
   // The peer needs other MPI options than `messages`, so its figure goes from one run to the next through a file.
   const std::string peer_file = bench.folder() + "/gather_ns";
+  const auto sample = [&](Transport transport, const Cache& cache) -> Trial {
+    return [&cluster, transport, cache] { return cluster.sample(transport, cache); };
+  };
+  const auto row = [&](const char* transport, const Cache& cache, double ours, double gather, double goal) {
+    bench.row(fmt::format("two hosts, {}, sample 8192^2, random, {}", transport, cache.name), "ns", ours, "NGA_Gather",
+              gather, goal);
+  };
   if (serialized) {
-    const auto figures =
-        bench.medians(5, {[&] { return cluster.sample(Transport::rma); }, [&] { return cluster.gather(); }});
-    bench.row("two hosts, rma, sample 8192^2, random", "ns", figures[0], "NGA_Gather", figures[1], 2);
-    if (rank == 0) std::ofstream{peer_file} << figures[1];
+    const auto figures = bench.medians(
+        5, {sample(Transport::rma, kAmpleCache), sample(Transport::rma, kNoCache), [&] { return cluster.gather(); }});
+    row("rma", kAmpleCache, figures[0], figures[2], 2);
+    row("rma", kNoCache, figures[1], figures[2], 2);
+    if (rank == 0) std::ofstream{peer_file} << figures[2];
     return bench.exit_status();
   }
   double gather = 0;
   if (!(std::ifstream{peer_file} >> gather)) gather = kNone;
-  if (bench.wants("sample"))
-    bench.row("two hosts, messages, sample 8192^2, random", "ns",
-              bench.medians(5, {[&] { return cluster.sample(Transport::messages); }})[0], "NGA_Gather", gather, 3);
+  if (bench.wants("sample")) {
+    const auto figures =
+        bench.medians(5, {sample(Transport::messages, kAmpleCache), sample(Transport::messages, kNoCache)});
+    row("messages", kAmpleCache, figures[0], gather, 3);
+    row("messages", kNoCache, figures[1], gather, 3);
+  }
   if (bench.wants("miss"))
     bench.row("one miss while the owner computes, 9 in 10", "ms", cluster.miss_milliseconds(), "limit", 2, 1);
   if (bench.wants("idle")) bench.row("idle service thread, of a core", "%", cluster.idle_percent(), "limit", 2, 1);

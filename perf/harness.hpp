@@ -38,6 +38,13 @@ inline Trial timed(double scale, std::function<void()> work) {
   return [scale, work = std::move(work)] { return scale * seconds_of(work); };
 }
 
+/// Code written for one case alone, in the row's unit.
+struct Yardsticks {
+  double floor = kNone;            ///< tuned, to show how much is left to gain
+  double bare_loop = kNone;        ///< plain, and so often slower than the library
+  double most_bare_loops = kNone;  ///< a goal: the library takes at most this many times the bare loop
+};
+
 class Bench {
 public:
   Bench(int argc, char** argv, bool prints = true) : prints_{prints} {
@@ -45,8 +52,7 @@ public:
     folder_ = argv[1];
     for (int a = 2; a < argc; ++a) (argv[a] == std::string{"--quick"} ? void(quick_ = true) : void(word_ = argv[a]));
     if (prints_)
-      fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}\n", "work", "unit", "gridcache", "peer", "peer's",
-                 "ratio", "goal", "floor");
+      fmt::print(kColumns, "work", "unit", "gridcache", "peer", "peer's", "ratio", "goal", "floor", "bare loop", "");
   }
 
   [[nodiscard]] bool quick() const { return quick_; }
@@ -62,40 +68,50 @@ public:
     return kind;
   }
 
+  [[nodiscard]] int rounds(int full) const { return quick_ ? 1 : full; }
+
   /// The median of each trial. They take turns, so that noise meets all alike.
-  [[nodiscard]] std::vector<double> medians(int rounds, const std::vector<Trial>& trials) const {
+  [[nodiscard]] std::vector<double> medians(int full_rounds, const std::vector<Trial>& trials) const {
     std::vector<std::vector<double>> figures(trials.size());
-    for (int round = 0; round < (quick_ ? 1 : rounds); ++round)
+    for (int round = 0; round < rounds(full_rounds); ++round)
       for (std::size_t t = 0; t < trials.size(); ++t) figures[t].push_back(trials[t] ? trials[t]() : kNone);
     std::vector<double> middle(trials.size());
     for (std::size_t t = 0; t < trials.size(); ++t) middle[t] = trials[t] ? quantile(figures[t], 0.5) : kNone;
     return middle;
   }
 
-  /// Less is better, and the goal is the least ratio of the peer's figure to ours. Ours may be `most_floors` times the
-  /// floor.
+  /// Less is better, and the goal is the least ratio of the peer's figure to ours. Without the peer's figure, a goal is
+  /// open, which fails the run as a short one does.
   void row(const std::string& work, const char* unit, double ours, const std::string& peer, double theirs, double goal,
-           double floor = kNone, double most_floors = kNone) {
-    const auto text = [](double figure) {
-      return std::isnan(figure) ? "-" : fmt::format("{:.{}f}", figure, figure < 1 ? 3 : (figure < 100 ? 2 : 0));
-    };
-    const bool is_short = !quick_ && theirs / ours < goal, is_far = !quick_ && ours / floor > most_floors;
-    short_ += is_short || is_far ? 1 : 0;
+           const Yardsticks& beside = {}) {
+    std::string faults;
+    if (std::isnan(theirs) && !std::isnan(goal)) faults += fmt::format("  open: {} is missing", peer);
+    if (theirs / ours < goal) faults += "  short";
+    if (ours / beside.bare_loop > beside.most_bare_loops) faults += "  far from the bare loop";
+    if (quick_) faults.clear();
+    failed_ |= !faults.empty();
     if (!prints_) return;
-    fmt::print("{:<52}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>10}{}{}\n", work, unit, text(ours), peer, text(theirs),
-               text(theirs / ours), text(goal), text(floor), is_short ? "  short" : "",
-               is_far ? "  far from the floor" : "");
+    const bool floor_is_beaten = beside.floor > ours;
+    const std::string remark = floor_is_beaten ? fmt::format("  no floor: its loop takes {}", text(beside.floor)) : "";
+    fmt::print(kColumns, work, unit, text(ours), peer, text(theirs), text(theirs / ours), text(goal),
+               text(floor_is_beaten ? kNone : beside.floor), text(beside.bare_loop), faults + remark);
     std::fflush(stdout);
   }
 
-  [[nodiscard]] int exit_status() const { return short_ > 0 && prints_ ? 1 : 0; }
+  [[nodiscard]] int exit_status() const { return failed_ && prints_ ? 1 : 0; }
 
 private:
+  static constexpr const char* kColumns = "{:<68}{:>6}{:>10}  {:<16}{:>10}{:>8}{:>8}{:>8}{:>11}{}\n";
+
+  static std::string text(double figure) {
+    return std::isnan(figure) ? "-" : fmt::format("{:.{}f}", figure, figure < 1 ? 3 : (figure < 100 ? 2 : 0));
+  }
+
   std::string folder_;
   std::string word_;
   bool quick_ = false;
   bool prints_;
-  int short_ = 0;
+  bool failed_ = false;
 };
 
 inline std::string shell_line(const std::vector<std::string>& arguments) {
@@ -119,20 +135,20 @@ inline std::vector<std::string> output_of(const std::vector<std::string>& argume
   return {std::istream_iterator<std::string>{output}, {}};
 }
 
-/// The sum of every cell's last field, to set beside `Work::expected`.
+/// The checksum of every cell's last field, to set beside `Work::expected`.
 inline double sum_of_last_fields(const std::vector<float>& values, std::size_t fields) {
   double sum = 0;
-  for (std::size_t i = fields - 1; i < values.size(); i += fields) sum += values[i];
+  for (std::size_t i = fields - 1; i < values.size(); i += fields) sum += checksum_term(values[i]);
   return sum;
 }
 
-/// Nanoseconds per point of `work`, which fills `values`; each run is checked.
-inline Trial checked_nanoseconds(const Work& plan, std::vector<float>& values, std::size_t fields, std::size_t points,
+/// Nanoseconds per point of `work`, which fills `values`; each run must give the checksum `expected`.
+inline Trial checked_nanoseconds(double expected, std::vector<float>& values, std::size_t fields, std::size_t points,
                                  const std::function<void()>& work) {
-  return [&plan, &values, fields, points, work] {
+  return [expected, &values, fields, points, work] {
     std::fill(values.begin(), values.end(), 0.0F);
     const double seconds = seconds_of(work);
-    require(sum_of_last_fields(values, fields) == plan.expected, "WRONG VALUES");
+    require(sum_of_last_fields(values, fields) == expected, "WRONG VALUES");
     return seconds * 1e9 / static_cast<double>(points);
   };
 }

@@ -47,7 +47,7 @@ void resident(Bench& bench, const GridKind& kind, int ranks) {
 void on_demand(Bench& bench, const GridKind& kind) {
   const double budget = data_megabytes(kind) / 10;
   std::vector<float> values(bench.scaled(4'000'000));
-  const std::array work{plan("mesh", 2, kind.shape[0], values.size()), plan("random", 2, kind.shape[0], values.size())};
+  const std::array work{plan("mesh", kind, values.size()), plan("random", kind, values.size())};
   malloc_trim(0);
   std::ofstream{"/proc/self/clear_refs"} << "5";  // resets the peak
   const double before = megabytes("/proc/self/status", "VmRSS:");
@@ -66,7 +66,7 @@ void on_demand(Bench& bench, const GridKind& kind) {
 int run(int argc, char** argv) {
   const int rank = world_rank(), ranks = world_size();
   Bench bench{argc, argv, rank == 0};
-  for (const GridKind& kind : kGridKinds)
+  for (const GridKind& kind : {kBathymetry, kDeflated, kOddCube, kOddMap})
     if (rank == 0) provide(bench.scaled(kind), bench.folder());
   MPI_Barrier(MPI_COMM_WORLD);
   if (ranks == 1)

@@ -10,6 +10,18 @@ namespace {
 
 using gridcache::Grid;
 
+const gridcache::Options kDistributed{.registration = gridcache::Registration::cell,
+                                      .storage = gridcache::Storage::distributed};
+
+struct Rounds {
+  std::vector<double> served, distributed;
+
+  void add(double of_served, double of_distributed) {
+    served.push_back(of_served);
+    distributed.push_back(of_distributed);
+  }
+};
+
 class Service {
 public:
   explicit Service(Bench& bench)
@@ -22,22 +34,41 @@ public:
       std::ofstream{yaml_} << "grids: {z: {file: bathymetry.nc, registration: cell}}";
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    work_ = plan("random", 2, kind_.shape[0], values_.size());
+    work_ = plan("random", kind_, values_.size());
   }
 
-  void run() {
-    const bool one_host = on_one_host();
-    const gridcache::Options options{.registration = gridcache::Registration::cell,
-                                     .storage = gridcache::Storage::distributed};
-    Grid other = one_host ? Grid::open(path_, options) : gridcache::mpi::open(MPI_COMM_WORLD, path_, options);
+  /// Collective.
+  void on_the_servers_node() {
+    const Grid local = Grid::open(path_, kDistributed);
     if (world_rank() == 0) return gridcache::mpi::serve(MPI_COMM_WORLD, yaml_);
     const gridcache::mpi::Connection connection = gridcache::mpi::connect();
-    const Grid& served = connection.catalog.grid("z");
-    if (!one_host) keep_other_hosts_half(served);
-    const auto figures = bench_.medians(15, {through(served), through(other)});
-    bench_.row(one_host ? "client on its server's node, sample 8192^2" : "client on another host, sample 8192^2", "ns",
-               figures[0], one_host ? "a local grid" : "distributed", figures[1], one_host ? 1 / 1.1 : 1);
+    const auto figures = bench_.medians(15, {through(connection.catalog.grid("z")), through(local)});
+    bench_.row("client on its server's node, sample 8192^2", "ns", figures[0], "a local grid", figures[1], 1 / 1.1);
     connection.leave();
+  }
+
+  /// Collective.
+  void on_another_host() {
+    keep_other_hosts_half();
+    const auto row = [&](const char* state, int cache_megabytes, const Rounds& rounds) {
+      if (world_rank() == 0) return;
+      bench_.row(fmt::format("client on another host, sample 8192^2, {}, cache of {} MiB", state, cache_megabytes),
+                 "ns", quantile(rounds.served, 0.5), "distributed", quantile(rounds.distributed, 0.5), 1);
+    };
+    constexpr int kAmple = 768, kTight = 16;
+    Rounds cold, cached, tight;
+    for (int round = 0; round < bench_.rounds(9); ++round) {
+      with_empty_caches(kAmple, [&](const Grid& served, const Grid& distributed) {
+        cold.add(fetching(served), fetching(distributed));
+        cached.add(hitting(served), hitting(distributed));
+      });
+      with_empty_caches(kTight, [&](const Grid& served, const Grid& distributed) {
+        tight.add(fetching(served), fetching(distributed));
+      });
+    }
+    row("cold", kAmple, cold);
+    row("cached", kAmple, cached);
+    row("cold", kTight, tight);
   }
 
   void languages() {
@@ -50,17 +81,54 @@ public:
 
 private:
   /// Under distributed storage this rank holds the upper rows itself, so both get only points that must cross hosts.
-  void keep_other_hosts_half(const Grid& grid) {
+  void keep_other_hosts_half() {
     const auto lower_rows = static_cast<double>(kind_.shape[1]) / 2 * kSpacing;
     for (std::size_t i = 1; i < work_.positions.size(); i += 2)
       if (work_.positions[i] > kOrigin + lower_rows - kSpacing / 2) work_.positions[i] -= lower_rows;
     Grid::open(path_, {.registration = gridcache::Registration::cell}).sample(work_.positions, values_);
     work_.expected = sum_of_last_fields(values_, 1);
-    require(grid.placement().store_bytes == 0, "the client holds part of the grid");
+  }
+
+  /// Collective. Opens the grid anew in both ways, with equal caches, and hands them to `measure` on the client.
+  void with_empty_caches(int cache_megabytes, const std::function<void(const Grid&, const Grid&)>& measure) {
+    gridcache::Options options = kDistributed;
+    options.cache = static_cast<std::uint64_t>(cache_megabytes) << 20;
+    options.threads = 1;
+    Grid distributed = gridcache::mpi::open(MPI_COMM_WORLD, path_, options);
+    if (world_rank() == 0) {
+      std::ofstream{yaml_} << fmt::format(
+          "grids: {{z: {{file: bathymetry.nc, registration: cell, cache: {} MiB, threads: 1}}}}", cache_megabytes);
+      gridcache::mpi::serve(MPI_COMM_WORLD, yaml_);
+    } else {
+      const gridcache::mpi::Connection connection = gridcache::mpi::connect();
+      const Grid& served = connection.catalog.grid("z");
+      require(served.placement().store_bytes == 0, "the client holds part of the grid");
+      require(served.placement().cache_bytes == distributed.placement().cache_bytes, "the caches differ");
+      measure(served, distributed);
+      connection.leave();
+    }
+    distributed.close();
+  }
+
+  /// Of a grid's first batch.
+  double fetching(const Grid& grid) {
+    const double figure = through(grid)();
+    require(grid.counters().mpi_transfers > 0 && grid.counters().file_loads == 0, "the lookups did not cross hosts");
+    return figure;
+  }
+
+  /// Of the first batch that fetches nothing. That may take several, as a batch keeps only the blocks that pay.
+  double hitting(const Grid& grid) {
+    for (int batch = 0;; ++batch) {
+      require(batch < 1000, "the cache never holds the points' blocks");
+      const std::uint64_t transfers = grid.counters().mpi_transfers;
+      const double figure = through(grid)();
+      if (grid.counters().mpi_transfers == transfers) return figure;
+    }
   }
 
   Trial checked(const std::function<void()>& work) {
-    return checked_nanoseconds(work_, values_, 1, values_.size(), work);
+    return checked_nanoseconds(work_.expected, values_, 1, values_.size(), work);
   }
   Trial through(const Grid& grid) {
     return checked([&] { grid.sample(work_.positions, values_); });
@@ -84,7 +152,7 @@ int main(int argc, char** argv) {
   perf::Service service{bench};
   const bool one_host = perf::on_one_host();
   if (one_host && perf::world_rank() == 1) service.languages();
-  service.run();
+  one_host ? service.on_the_servers_node() : service.on_another_host();
   MPI_Finalize();
   return bench.exit_status();
 }

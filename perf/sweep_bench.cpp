@@ -1,6 +1,7 @@
 // Many kinds of grid and batch that no other benchmark uses, through every interface. Each is to be twice as fast as
 // the faster of ASAGI and SciPy, and to take at most twice the time of a bare loop.
 #include <charconv>
+#include <optional>
 
 #include <gridcache/stats.hpp>
 #include "asagi_client.hpp"
@@ -19,7 +20,8 @@ struct Peer {
   double nanoseconds;
 };
 
-Peer faster(const Peer& a, const Peer& b) { return b.nanoseconds < a.nanoseconds ? b : a; }
+/// A peer that is missing might be the faster.
+Peer faster(const Peer& a, const Peer& b) { return std::isnan(b.nanoseconds) || b.nanoseconds < a.nanoseconds ? b : a; }
 
 std::string text_of(const std::string& path) {
   std::string text(std::filesystem::file_size(path), '\0');
@@ -60,9 +62,10 @@ private:
     if (case_.nested) yaml << fmt::format("    - {{file: sweep.nc, region: '0:{}'}}\n", grid_.middle_of_x);
   }
 
-  void row(const std::string& work, const char* interface, double ours, const Peer& peer, double bare) {
-    bench_.row(fmt::format("{}, {}, {}", case_.name, work, interface), "ns", ours, peer.name, peer.nanoseconds, kGoal,
-               bare, kGoal);
+  void row(const std::string& work, const char* interface, double ours, const std::optional<Peer>& peer, double bare) {
+    const Peer shown = peer.value_or(Peer{"-", kNone});
+    bench_.row(fmt::format("{}, {}, {}", case_.name, work, interface), "ns", ours, shown.name, shown.nanoseconds,
+               peer ? kGoal : kNone, {.bare_loop = bare, .most_bare_loops = kGoal});
   }
   void row(const char* interface, double ours, const Peer& peer, double bare) {
     row(linear_ ? "linear" : "nearest", interface, ours, peer, bare);
@@ -89,8 +92,9 @@ private:
   }
 
   // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function within another
-  Trial trial(const std::function<Client()>& open, std::size_t batch, std::vector<float>& values) {
-    const Batches work{grid_.points.data(), values.data(), dims(), case_.fields, batch, case_.points / batch};
+  Trial trial(const std::function<Client()>& open, std::size_t batch, const std::vector<double>& points,
+              std::vector<float>& values) {
+    const Batches work{points.data(), values.data(), dims(), case_.fields, batch, case_.points / batch};
     if (opens()) return timed(per_point(), [open, work] { open()(work); });
     return timed(per_point(), [client = open(), work] { client(work); });
   }
@@ -98,10 +102,19 @@ private:
   /// The client's time and the bare loop's.
   std::vector<double> measure(const std::function<Client()>& open, std::size_t batch) {
     std::ranges::fill(values_, std::nanf(""));
-    auto figures =
-        bench_.medians(rounds(), {trial(open, batch, values_), trial([&] { return open_bare(); }, batch, expected_)});
+    auto figures = bench_.medians(rounds(), {trial(open, batch, grid_.points, values_),
+                                             trial([&] { return open_bare(); }, batch, grid_.points, expected_)});
     check();
     return figures;
+  }
+
+  /// It is timed also where it misreads the file. It cannot shift a longitude, so it gets them shifted.
+  double asagi_nanoseconds(unsigned levels) {
+    std::vector<double> points = grid_.points;
+    if (case_.spacing == Spacing::global)
+      for (std::size_t i = 0; i < points.size(); i += dims()) points[i] += points[i] < 0 ? 360 : 0;
+    const auto open = [&] { return as_client(open_with_asagi(path_, case_.fields, levels)); };
+    return bench_.medians(rounds(), {trial(open, 1, points, values_)})[0];
   }
   // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
@@ -112,14 +125,9 @@ private:
     const ScipyTimes scipy = bench_.quick() ? ScipyTimes{}
                                             : time_scipy(path_, grid_.positions(), linear_, batch,
                                                          sum_of_last_fields(expected_, case_.fields));
-    // It is timed also where it misreads the file, unless it would print a warning for each point.
-    Peer asagi{"ASAGI", kNone};
-    if (kHasAsagi && !linear_ && case_.spacing != Spacing::global) {
-      const auto open = [&] { return as_client(open_with_asagi(path_, case_.fields, levels)); };
-      asagi.nanoseconds = bench_.medians(rounds(), {trial(open, 1, values_)})[0];
-    }
-    const Peer peer =
-        faster({"SciPy", scipy.point_nanoseconds + (opens() ? scipy.open_seconds * per_point() : 0)}, asagi);
+    const Peer asagi{"ASAGI", kHasAsagi && !linear_ ? asagi_nanoseconds(levels) : kNone};
+    Peer peer{"SciPy", scipy.point_nanoseconds + (opens() ? scipy.open_seconds * per_point() : 0)};
+    if (!linear_) peer = faster(peer, asagi);
 
     using Opener = Client (*)(const std::string&);
     for (const auto& [name, open] :
@@ -192,7 +200,7 @@ private:
     auto figures = bench_.medians(
         rounds(), {timed(per_number, [&] { grid.read(box, ours); }), timed(per_number, [&] { grid_.read(bare); })});
     require(ours == bare, "WRONG VALUES");
-    row("read", "C++", figures[0], {"-", kNone}, figures[1]);
+    row("read", "C++", figures[0], std::nullopt, figures[1]);
 
     std::vector<gridcache::FieldStats> fields;
     std::array<double, 3> expected{};
@@ -202,7 +210,7 @@ private:
     for (const auto& field : fields)
       found = {std::min(found[0], field.min), std::max(found[1], field.max), found[2] + field.sum};
     require(found == expected, "WRONG VALUES");
-    row("stats", "C++", figures[0], {"-", kNone}, figures[1]);
+    row("stats", "C++", figures[0], std::nullopt, figures[1]);
   }
 
   Bench& bench_;
