@@ -4,6 +4,10 @@
 
 #include <cstring>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "huge_pages.hpp"
 #include "vector_units.hpp"
 #include "workload.hpp"
@@ -62,7 +66,32 @@ inline void nearest_floor(const float* cells, std::size_t edge, const double* po
 
 using Doubles = double __attribute__((vector_size(64)));
 using Floats = float __attribute__((vector_size(32)));
+using Ints = int __attribute__((vector_size(32)));
 using FloatPairs = float __attribute__((vector_size(64)));
+
+/// For widening to doubles: GCC 12 does a plain conversion in halves, and warns of the intrinsics without a mask.
+inline constexpr __mmask8 kAllLanes = 0xFF;
+
+/// Of eight points, a vector for each axis.
+template <std::size_t Dims>
+[[PERF_AVX512, gnu::always_inline]] inline void load_coordinates(const double* points, Doubles* axes) {
+  Doubles a, b;
+  std::memcpy(&a, points, sizeof a);
+  std::memcpy(&b, points + 8, sizeof b);
+  if constexpr (Dims == 2) {
+    axes[0] = __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+    axes[1] = __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+  } else {
+    Doubles c;
+    std::memcpy(&c, points + 16, sizeof c);
+    axes[0] =
+        __builtin_shufflevector(__builtin_shufflevector(a, b, 0, 3, 6, 9, 12, 15, 0, 0), c, 0, 1, 2, 3, 4, 5, 10, 13);
+    axes[1] =
+        __builtin_shufflevector(__builtin_shufflevector(a, b, 1, 4, 7, 10, 13, 0, 0, 0), c, 0, 1, 2, 3, 4, 8, 11, 14);
+    axes[2] =
+        __builtin_shufflevector(__builtin_shufflevector(a, b, 2, 5, 8, 11, 14, 0, 0, 0), c, 0, 1, 2, 3, 4, 9, 12, 15);
+  }
+}
 
 /// Blends eight points along the first `Axes` axes. Neighbours along x are loaded as one word, which beats a gather.
 template <std::size_t Axes>
@@ -73,8 +102,8 @@ template <std::size_t Axes>
     std::array<double, 8> w{};  // only their bits matter
     for (std::size_t i = 0; i < w.size(); ++i) std::memcpy(&w[i], cells + offsets[i], sizeof w[i]);
     const auto pairs = reinterpret_cast<FloatPairs>(Doubles{w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]});
-    lower = __builtin_convertvector(__builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 8, 10, 12, 14), Doubles);
-    upper = __builtin_convertvector(__builtin_shufflevector(pairs, pairs, 1, 3, 5, 7, 9, 11, 13, 15), Doubles);
+    lower = _mm512_maskz_cvtps_pd(kAllLanes, __builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 8, 10, 12, 14));
+    upper = _mm512_maskz_cvtps_pd(kAllLanes, __builtin_shufflevector(pairs, pairs, 1, 3, 5, 7, 9, 11, 13, 15));
   } else {
     lower = blend_eight<Axes - 1>(cells, edge, offsets, weights);
     upper = blend_eight<Axes - 1>(cells + (Axes == 2 ? edge : edge * edge), edge, offsets, weights);
@@ -90,21 +119,22 @@ template <std::size_t Dims>
   for (std::size_t first = 0; first < values.size(); first += kStrip, points += Dims * kStrip) {
     prefetch_later_strip<Dims>(points, end);
     std::array<int, kStrip> offsets;
-    std::array<std::array<double, kStrip>, Dims> fractions;
-    for (std::size_t i = 0; i < kStrip; ++i) {
-      int offset = 0;
+    Doubles weights[kStrip / 8][Dims];
+    for (std::size_t i = 0; i < kStrip; i += 8) {
+      Doubles coordinates[Dims];
+      load_coordinates<Dims>(points + Dims * i, coordinates);
+      Ints offset{};
       for (std::size_t d = Dims; d-- > 0;) {
-        const double steps = (points[Dims * i + d] - kOrigin) * (1 / kSpacing);
-        const auto index = static_cast<int>(steps);
-        fractions[d][i] = steps - index;
+        const Doubles steps = (coordinates[d] - kOrigin) * (1 / kSpacing);
+        const Ints index = __builtin_convertvector(steps, Ints);
+        weights[i / 8][d] = steps - _mm512_maskz_cvtepi32_pd(kAllLanes, reinterpret_cast<__m256i>(index));
         offset = offset * static_cast<int>(edge) + index;
       }
-      offsets[i] = offset;
+      std::memcpy(&offsets[i], &offset, sizeof offset);
     }
     for (std::size_t i = 0; i < kStrip; i += 8) {
-      Doubles weights[Dims];
-      for (std::size_t d = 0; d < Dims; ++d) std::memcpy(&weights[d], &fractions[d][i], sizeof(Doubles));
-      const Floats blended = __builtin_convertvector(blend_eight<Dims>(cells, edge, &offsets[i], weights), Floats);
+      const Floats blended =
+          __builtin_convertvector(blend_eight<Dims>(cells, edge, &offsets[i], weights[i / 8]), Floats);
       std::memcpy(&values[first + i], &blended, sizeof blended);
     }
   }
