@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(gridcache VERSION 0.1.0 LANGUAGES C CXX
+project(gridcache VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Distributed, NUMA-aware lookups in large netCDF grids")
 
 option(GRIDCACHE_WITH_MPI "Build the libraries that use MPI; off leaves the core" ON)
@@ -31,7 +31,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # No fused multiply-add, so that a result has the same bits on every path and processor.
-set(flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+set(flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Werror=switch -Wno-missing-field-initializers)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>" $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall>
   $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
 

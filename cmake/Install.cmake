@@ -21,7 +21,7 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
-write_basic_package_version_file(gridcache-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gridcache-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/gridcache-config.cmake ${PROJECT_BINARY_DIR}/gridcache-config-version.cmake
   DESTINATION ${package_dir})
 

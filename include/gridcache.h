@@ -9,6 +9,8 @@
 /* NOLINTBEGIN(modernize-*): this is C */
 #include <stddef.h>
 #include <stdint.h>
+
+#include <gridcache/export.h>
 #ifndef GRIDCACHE_NO_MPI
 #include <mpi.h>
 #endif
@@ -46,53 +48,62 @@ typedef struct gridcache_axis {
 } gridcache_axis;
 
 /* Of this thread's last failed call; valid until its next. */
-const char* gridcache_last_error(void);
+GRIDCACHE_API const char* gridcache_last_error(void);
 
 /* `options` is null, or as in "variables=vp,vs; interpolation=linear". */
-int gridcache_open(const char* file, const char* options, gridcache_grid** grid);
+GRIDCACHE_API int gridcache_open(const char* file, const char* options, gridcache_grid** grid);
 /* Frees the handle. Null is fine; a catalog's grid is refused. */
-int gridcache_close(gridcache_grid* grid);
+GRIDCACHE_API int gridcache_close(gridcache_grid* grid);
 
-int gridcache_load(const char* yaml_file, gridcache_catalog** catalog);
+GRIDCACHE_API int gridcache_load(const char* yaml_file, gridcache_catalog** catalog);
 /* The grid belongs to the catalog. */
-int gridcache_catalog_grid(const gridcache_catalog* catalog, const char* name, gridcache_grid** grid);
+GRIDCACHE_API int gridcache_catalog_grid(const gridcache_catalog* catalog, const char* name, gridcache_grid** grid);
 /* Frees the handle and its grids. After gridcache_connect, it also leaves the servers, and is not collective. */
-int gridcache_catalog_close(gridcache_catalog* catalog);
+GRIDCACHE_API int gridcache_catalog_close(gridcache_catalog* catalog);
 
 /* These give 0 or null for a null grid, or an index that it lacks. */
-size_t gridcache_dimensions(const gridcache_grid* grid);
-size_t gridcache_fields(const gridcache_grid* grid);
-size_t gridcache_levels(const gridcache_grid* grid);
-const char* gridcache_field_name(const gridcache_grid* grid, size_t field);
-int gridcache_get_axis(const gridcache_grid* grid, size_t dimension, gridcache_axis* axis);
+GRIDCACHE_API size_t gridcache_dimensions(const gridcache_grid* grid);
+GRIDCACHE_API size_t gridcache_fields(const gridcache_grid* grid);
+GRIDCACHE_API size_t gridcache_levels(const gridcache_grid* grid);
+GRIDCACHE_API const char* gridcache_field_name(const gridcache_grid* grid, size_t field);
+GRIDCACHE_API int gridcache_get_axis(const gridcache_grid* grid, size_t dimension, gridcache_axis* axis);
 /* The level belongs to the grid. */
-int gridcache_level(const gridcache_grid* grid, size_t index, gridcache_grid** level);
+GRIDCACHE_API int gridcache_level(const gridcache_grid* grid, size_t index, gridcache_grid** level);
 
 /* Every field at one point. */
-int gridcache_at(const gridcache_grid* grid, const double* point, double* values);
+GRIDCACHE_API int gridcache_at(const gridcache_grid* grid, const double* point, double* values);
 /* Every field at `count` points. `status` is null, or has a byte for each. */
-int gridcache_sample(const gridcache_grid* grid, size_t count, const double* points, double* values, uint8_t* status);
-int gridcache_sample_float(const gridcache_grid* grid, size_t count, const double* points, float* values,
-                           uint8_t* status);
-int gridcache_read(const gridcache_grid* grid, const int64_t* first, const int64_t* count, double* values);
+GRIDCACHE_API int gridcache_sample(const gridcache_grid* grid, size_t count, const double* points, double* values,
+                                   uint8_t* status);
+GRIDCACHE_API int gridcache_sample_float(const gridcache_grid* grid, size_t count, const double* points, float* values,
+                                         uint8_t* status);
+/* The same for points in columns: coordinate `d` of point `i` is `columns[d][i * strides[d]]`. Null `strides` are 1. */
+GRIDCACHE_API int gridcache_sample_columns(const gridcache_grid* grid, size_t count, const double* const* columns,
+                                           const ptrdiff_t* strides, double* values, uint8_t* status);
+GRIDCACHE_API int gridcache_sample_columns_float(const gridcache_grid* grid, size_t count, const double* const* columns,
+                                                 const ptrdiff_t* strides, float* values, uint8_t* status);
+GRIDCACHE_API int gridcache_read(const gridcache_grid* grid, const int64_t* first, const int64_t* count,
+                                 double* values);
 /* `all_fit` may be null. */
-int gridcache_prefetch(const gridcache_grid* grid, const double* lower, const double* upper, int* all_fit);
+GRIDCACHE_API int gridcache_prefetch(const gridcache_grid* grid, const double* lower, const double* upper,
+                                     int* all_fit);
 
 /* This rank's count, by its name in reports. */
-int gridcache_counter(const gridcache_grid* grid, const char* name, uint64_t* count);
+GRIDCACHE_API int gridcache_counter(const gridcache_grid* grid, const char* name, uint64_t* count);
 /* This rank's report. The caller frees `text` with free(). */
-int gridcache_report(const gridcache_grid* grid, enum gridcache_format format, char** text);
+GRIDCACHE_API int gridcache_report(const gridcache_grid* grid, enum gridcache_format format, char** text);
 
 /* netCDF is not thread-safe: hold this lock around your own calls to it while other threads may be in gridcache. */
-void gridcache_lock_netcdf(void);
-void gridcache_unlock_netcdf(void);
+GRIDCACHE_API void gridcache_lock_netcdf(void);
+GRIDCACHE_API void gridcache_unlock_netcdf(void);
 
 #ifndef GRIDCACHE_NO_MPI
-int gridcache_mpi_open(MPI_Comm comm, const char* file, const char* options, gridcache_grid** grid);
-int gridcache_mpi_load(MPI_Comm comm, const char* yaml_file, gridcache_catalog** catalog);
-int gridcache_mpi_report(MPI_Comm comm, const gridcache_grid* grid, enum gridcache_format format, char** text);
-int gridcache_serve(MPI_Comm world, const char* yaml_file);
-int gridcache_connect(MPI_Comm world, MPI_Comm* own, gridcache_catalog** catalog);
+GRIDCACHE_API int gridcache_mpi_open(MPI_Comm comm, const char* file, const char* options, gridcache_grid** grid);
+GRIDCACHE_API int gridcache_mpi_load(MPI_Comm comm, const char* yaml_file, gridcache_catalog** catalog);
+GRIDCACHE_API int gridcache_mpi_report(MPI_Comm comm, const gridcache_grid* grid, enum gridcache_format format,
+                                       char** text);
+GRIDCACHE_API int gridcache_serve(MPI_Comm world, const char* yaml_file);
+GRIDCACHE_API int gridcache_connect(MPI_Comm world, MPI_Comm* own, gridcache_catalog** catalog);
 #endif
 
 #ifdef __cplusplus

@@ -3,7 +3,8 @@ function(gridcache_compile name)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${name} PRIVATE gridcache_uses_fmt Threads::Threads)
   target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-plt)
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 function(gridcache_versioned name)
@@ -16,11 +17,18 @@ function(gridcache_library name)
   add_library(${name} SHARED ${ARGN})
   gridcache_compile(${name})
   gridcache_versioned(${name})
+  target_link_libraries(${name} PRIVATE gridcache_base)
   target_link_options(${name} PRIVATE
     LINKER:-Bsymbolic-functions LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 endfunction()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp numa/*.cpp model/*.cpp io/*.cpp config/*.cpp grid/*.cpp)
+# It keeps no state, so each library and program that needs it has a copy of its own.
+file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
+add_library(gridcache_base STATIC ${base_sources})
+gridcache_compile(gridcache_base)
+target_link_libraries(gridcache_base PRIVATE gridcache_uses_Highway)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS numa/*.cpp model/*.cpp io/*.cpp config/*.cpp grid/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/grid/distributed/")
 gridcache_library(gridcache_core ${core_sources} bindings/c_api.cpp)
 target_compile_features(gridcache_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)  # C projects have no C++
@@ -31,28 +39,24 @@ if(gridcache_has_libdeflate)
   target_link_libraries(gridcache_core PRIVATE gridcache_uses_libdeflate)
   set_source_files_properties(io/netcdf/deflated_chunks.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
 endif()
-target_link_options(gridcache_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/core_exports.map)
-# Left to itself, the compiler packs the kernels' scalar loads into vectors, which is slower.
-set_source_files_properties(grid/lookup/locating_kernels.cpp grid/lookup/decoding_kernels.cpp
+# Processors that have SSSE3 but not SSE4 get the scalar passes, which saves a fifth of the time to compile them.
+set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating_pass.cpp
+  PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
+# Left to itself, the compiler packs scalar loads and addresses into vectors, which is up to four times slower.
+set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating_pass.cpp grid/lookup/point_driver.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 
 if(GRIDCACHE_WITH_MPI)
-  # The command and the tests link these objects, since the library exports only the public API.
   file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS comm/*.cpp grid/distributed/*.cpp)
-  add_library(gridcache_objects OBJECT ${mpi_sources} bindings/c_api_mpi.cpp bindings/fortran_api.cpp)
-  gridcache_compile(gridcache_objects)
-  target_link_libraries(gridcache_objects PUBLIC gridcache_core MPI::MPI_CXX gridcache_uses_Highway ${CMAKE_DL_LIBS})
+  gridcache_library(gridcache ${mpi_sources} bindings/c_api_mpi.cpp bindings/fortran_api.cpp)
+  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX> PRIVATE ${CMAKE_DL_LIBS})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../config/scatter.txt)
   file(READ ../config/scatter.txt scatter_table)
   file(CONFIGURE OUTPUT built_in_scatter_table.hpp @ONLY
     CONTENT "#pragma once\ninline constexpr const char* kBuiltInScatterTable = R\"(@scatter_table@)\";\n")
-  target_include_directories(gridcache_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-
-  gridcache_library(gridcache $<TARGET_OBJECTS:gridcache_objects>)
-  target_link_libraries(gridcache PUBLIC gridcache_core $<BUILD_INTERFACE:MPI::MPI_CXX>
-    PRIVATE gridcache_uses_Highway ${CMAKE_DL_LIBS})
+  target_include_directories(gridcache PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   add_library(gridcache::gridcache ALIAS gridcache)
 endif()
 
@@ -86,7 +90,7 @@ endfunction()
 gridcache_asagi_library(asagi_nompi gridcache_core asagi/without_mpi.cpp)
 target_compile_definitions(asagi_nompi PUBLIC ASAGI_NOMPI)
 if(GRIDCACHE_WITH_MPI)
-  gridcache_asagi_library(asagi gridcache asagi/with_mpi.cpp comm/mpi/communicator.cpp comm/mpi/transfer_limit.cpp)
+  gridcache_asagi_library(asagi gridcache asagi/with_mpi.cpp)
   target_link_libraries(asagi PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>)
 endif()
 
@@ -95,14 +99,14 @@ if(GRIDCACHE_BUILD_COMMAND)
   file(GLOB point_text_sources CONFIGURE_DEPENDS cli/points/*.cpp)
   add_library(gridcache_point_text STATIC ${point_text_sources})
   gridcache_compile(gridcache_point_text)
-  target_link_libraries(gridcache_point_text PUBLIC gridcache_core)
+  target_link_libraries(gridcache_point_text PUBLIC gridcache_core gridcache_base)
 
   file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
   add_executable(gridcache_command ${command_sources})
   target_include_directories(gridcache_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(gridcache_command PRIVATE gridcache_objects gridcache_point_text gridcache_uses_fmt
-    gridcache_uses_CLI11 Threads::Threads gridcache_uses_Cairo gridcache_uses_nlohmann-json gridcache_uses_netCDF)
+  target_link_libraries(gridcache_command PRIVATE gridcache gridcache_point_text gridcache_uses_fmt
+    gridcache_uses_CLI11 Threads::Threads gridcache_uses_Cairo gridcache_uses_nlohmann-json)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(gridcache_command PROPERTIES
     OUTPUT_NAME gridcache INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)

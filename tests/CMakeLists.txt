@@ -5,7 +5,7 @@ option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which n
 add_library(test_support STATIC support/every_path.cpp support/files.cpp support/model.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support
-  PUBLIC gridcache::core GTest::gmock gridcache_uses_nlohmann-json gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
+  PUBLIC gridcache::core gridcache_base GTest::gmock gridcache_uses_nlohmann-json gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
 
 file(GLOB core_tests CONFIGURE_DEPENDS core/*.cpp)
 add_executable(core_tests ${core_tests})
@@ -13,19 +13,19 @@ target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*.cpp)
 add_library(test_world OBJECT support/world.cpp)
-target_link_libraries(test_world PUBLIC test_support gridcache_objects)
+target_link_libraries(test_world PUBLIC test_support gridcache::gridcache)
 add_executable(mpi_tests ${mpi_tests} support/transfer_watch.cpp)
 set_target_properties(mpi_tests PROPERTIES ENABLE_EXPORTS ON)  # so that the libraries call its MPI_Get
-target_link_libraries(mpi_tests PRIVATE test_world gridcache_objects)
+target_link_libraries(mpi_tests PRIVATE test_world)
 add_executable(stress stress/stress.cpp)
-target_link_libraries(stress PRIVATE test_world gridcache_objects)
+target_link_libraries(stress PRIVATE test_world)
 
 add_library(fuzzed_parsers OBJECT fuzz/parsers.cpp)
-target_link_libraries(fuzzed_parsers PUBLIC test_support gridcache_objects gridcache_point_text)
+target_link_libraries(fuzzed_parsers PUBLIC test_support gridcache::gridcache gridcache_point_text)
 add_executable(fuzz_replay fuzz/replay.cpp)
-target_link_libraries(fuzz_replay PRIVATE fuzzed_parsers gridcache_objects)
+target_link_libraries(fuzz_replay PRIVATE fuzzed_parsers)
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)  # needs Clang
-target_link_libraries(fuzzer PRIVATE fuzzed_parsers gridcache_objects -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE fuzzed_parsers -fsanitize=fuzzer)
 
 # Each public header compiles alone.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/gridcache/*.hpp)
@@ -109,6 +109,7 @@ set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two 
 
 set(quick ${CMAKE_CURRENT_BINARY_DIR}/quick-grids --quick)
 gridcache_test(perf.lookup ON 1 RUN $<TARGET_FILE:lookup_bench> ${quick})
+gridcache_test(perf.linear RUN $<TARGET_FILE:linear_bench> ${quick})
 gridcache_test(perf.memory ON 2 RUN $<TARGET_FILE:memory_bench> ${quick})
 gridcache_test(perf.cluster ON 1,1 RUN $<TARGET_FILE:cluster_bench> ${quick})
 gridcache_test(perf.kernels ON 2 RUN $<TARGET_FILE:kernel_bench> ${quick})

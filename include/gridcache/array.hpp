@@ -38,6 +38,6 @@ struct Numbers {
 };
 
 /// A grid for this process alone, from a copy of `values`. Not collective; thread-safe.
-Grid from_array(const ArrayLayout& layout, const Numbers& values, const Options& options = {});
+GRIDCACHE_API Grid from_array(const ArrayLayout& layout, const Numbers& values, const Options& options = {});
 
 }  // namespace gridcache

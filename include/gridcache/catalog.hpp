@@ -11,7 +11,7 @@
 namespace gridcache {
 
 /// The named grids of a YAML file. Only `close` is collective, and the const calls are thread-safe.
-class Catalog {
+class GRIDCACHE_API Catalog {
 public:
   /// Opens every grid of the file for this process alone. Not collective; thread-safe.
   static Catalog load(const std::filesystem::path& yaml_file);

@@ -31,7 +31,7 @@ struct Counters {
 
   [[nodiscard]] std::uint64_t hits() const noexcept { return accesses - misses; }
   [[nodiscard]] double seconds_waited() const noexcept { return 1e-9 * static_cast<double>(nanoseconds_waited); }
-  Counters& operator+=(const Counters& other) noexcept;
+  GRIDCACHE_API Counters& operator+=(const Counters& other) noexcept;
   bool operator==(const Counters&) const = default;
 };
 

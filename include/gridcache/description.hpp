@@ -1,11 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include <gridcache/export.h>
+#include <gridcache/box.hpp>
+
+/// These are plain values: no call is collective, and threads may share them.
 namespace gridcache {
 
 /// One coordinate of a grid, as it was understood.
@@ -28,7 +33,18 @@ struct Axis {
   [[nodiscard]] double node(std::int64_t index) const {
     return nodes.empty() ? static_cast<double>(index) : nodes[static_cast<std::size_t>(index)];
   }
+  /// Whether lookups take the coordinate to be inside, allowing for rounding and for turns of the globe.
+  [[nodiscard]] GRIDCACHE_API bool covers(double coordinate) const;
+  /// For a coordinate outside: says so if the axis seems to be a longitude that is not marked as one; else empty.
+  [[nodiscard]] GRIDCACHE_API std::string hint_at_unmarked_longitude(double coordinate) const;
+
+  bool operator==(const Axis&) const = default;
 };
+
+inline constexpr double kFullCircle = 360;
+
+/// What to add to a longitude, in whole turns of 360 degrees, to bring it nearest to `target`.
+GRIDCACHE_API double turns_towards(double target, double longitude);
 
 enum class NumberType : std::uint8_t { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
 
@@ -45,6 +61,34 @@ struct Field {
   double valid_min = -std::numeric_limits<double>::infinity();
   double valid_max = std::numeric_limits<double>::infinity();
   std::vector<long double> missing_values{};
+};
+
+inline constexpr std::size_t kMaxFields = 4096;
+inline constexpr std::size_t kMaxCellBytes = std::size_t{1} << 16;
+
+/// Everything about a grid but its cells.
+struct GridDescription {
+  /// In cells, x first, and 1 past the grid's dimensions.
+  using Extents = std::array<std::int64_t, kMaxDimensions>;
+
+  std::string source{};  ///< names the grid in messages
+  std::vector<std::string> variables{};
+  std::vector<Axis> axes{};
+  std::vector<Field> fields{};
+  std::size_t cell_bytes = 0;
+  Extents chunk{1, 1, 1, 1, 1, 1, 1};  ///< the unit in which the source is best read
+  bool compressed = false;             ///< whether one cell costs as much as its chunk
+
+  [[nodiscard]] Extents shape() const noexcept {
+    Extents sizes{};
+    for (std::size_t d = 0; d < kMaxDimensions; ++d) sizes[d] = d < axes.size() ? axes[d].size : 1;
+    return sizes;
+  }
+  [[nodiscard]] std::uint64_t bytes() const noexcept {
+    std::uint64_t product = cell_bytes;
+    for (const Axis& axis : axes) product *= static_cast<std::uint64_t>(axis.size);
+    return product;
+  }
 };
 
 }  // namespace gridcache

@@ -33,7 +33,7 @@ std::span<std::byte> writable_bytes_of(Range&& range) noexcept {
 }
 
 /// What endpoints within a group and between two groups have in common.
-class Messenger {
+class GRIDCACHE_API Messenger {
 public:
   [[nodiscard]] int rank() const noexcept;
   [[nodiscard]] int size() const noexcept;
@@ -66,7 +66,7 @@ class InterEndpoint;
 ///
 /// An endpoint, and all that is derived from it, is for one thread at a time. Destructors never communicate.
 /// "Collective" means over the endpoint's group; two endpoints make the collective calls that they share in one order.
-class Endpoint : public Messenger {
+class GRIDCACHE_API Endpoint : public Messenger {
 public:
   /// Collective over `comm`, from one thread of each process: an endpoint for each of its `threads`, whose number may
   /// differ from process to process. Ranks go by process, then thread. Several threads in a job of several nodes need
@@ -102,7 +102,7 @@ private:
 };
 
 /// An endpoint between two groups: it sends to the other group's ranks, and receives from them.
-class InterEndpoint : public Messenger {
+class GRIDCACHE_API InterEndpoint : public Messenger {
 public:
   [[nodiscard]] int remote_size() const noexcept;
   /// Collective over both groups. The one that passes `high` comes second; if both pass the same, the one whose rank 0

@@ -45,7 +45,7 @@ struct HaloOptions {
 /// cells past the end of a dimension that is not periodic are left alone.
 ///
 /// Exchanges are collective, and all ranks start the same ones in the same order. For one thread at a time.
-class Halo {
+class GRIDCACHE_API Halo {
 public:
   /// An exchange in flight. Until `wait`, the array's ghost cells must not be touched; its own cells may be.
   class [[nodiscard]] Exchange {

@@ -2,10 +2,12 @@
 
 #include <mutex>
 
+#include <gridcache/export.h>
+
 namespace gridcache {
 
 /// A recursive mutex, for `std::lock_guard` and its kin. Not collective; thread-safe.
-class NetcdfMutex {
+class GRIDCACHE_API NetcdfMutex {
 public:
   /// It also turns off HDF5's printing of errors on this thread, as netCDF does only on the first that calls it.
   void lock();
@@ -17,6 +19,6 @@ private:
 
 /// netCDF-C is not thread-safe, even across files. Every call that gridcache makes into it holds this; hold it around
 /// your own while other threads may open grids or look up, and make no lookup meanwhile. Not collective; thread-safe.
-NetcdfMutex& netcdf_mutex();
+GRIDCACHE_API NetcdfMutex& netcdf_mutex();
 
 }  // namespace gridcache

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <gridcache/export.h>
 #include <gridcache/box.hpp>
 
 namespace gridcache {
@@ -49,7 +50,9 @@ struct Options {
   bool report = false;
 
   /// Sets one option from its spelling in YAML or on the command line, as in `set("cache", "512 MiB")`.
-  void set(std::string_view name, std::string_view value);
+  GRIDCACHE_API void set(std::string_view name, std::string_view value);
+  /// Sets several, on lines or between semicolons, as in `set_all("variables=vp,vs; interpolation=linear")`.
+  GRIDCACHE_API void set_all(std::string_view settings);
 };
 
 struct LevelSpec {

@@ -31,7 +31,7 @@ struct LevelReport {
 };
 
 /// What happened on each level of one or more grids. A plain value: no call is collective.
-struct Report {
+struct GRIDCACHE_API Report {
   std::vector<LevelReport> levels{};
 
   [[nodiscard]] std::string table() const;

@@ -16,7 +16,7 @@ class ScatterPlan;
 }  // namespace detail
 
 /// Memory that the endpoints of each node share. Copies share it too, and the last one frees it, locally.
-class NodeBuffer {
+class GRIDCACHE_API NodeBuffer {
 public:
   /// Collective. Each node gets the most bytes that one of its endpoints asks for.
   NodeBuffer(const Endpoint& endpoint, std::size_t bytes);
@@ -34,10 +34,10 @@ enum class ScatterAlgorithm {
   two_level_binomial,
 };
 
-std::string_view name_of(ScatterAlgorithm algorithm);
+GRIDCACHE_API std::string_view name_of(ScatterAlgorithm algorithm);
 
 /// A schedule for dealing out one rank's bytes, to be run any number of times. For one thread at a time.
-class Scatter {
+class GRIDCACHE_API Scatter {
 public:
   /// Collective. `counts` are the bytes for each rank, which lie in that order in the source. If the ranks disagree
   /// on an argument, all throw.

@@ -13,7 +13,7 @@ namespace gridcache::mpi {
 
 /// Holds the grids of the file, as the lowest serving rank names it, and returns once every client has left.
 /// Between nodes it is fastest with `MPI_THREAD_MULTIPLE`; the clients need none.
-void serve(MPI_Comm world, const std::filesystem::path& yaml_file);
+GRIDCACHE_API void serve(MPI_Comm world, const std::filesystem::path& yaml_file);
 
 struct Connection {
   /// The clients of this program (by `MPI_APPNUM`), to use in place of `world`. The caller may free it.
@@ -25,6 +25,6 @@ struct Connection {
 };
 
 /// Throws if no rank serves.
-Connection connect(MPI_Comm world = MPI_COMM_WORLD);
+GRIDCACHE_API Connection connect(MPI_Comm world = MPI_COMM_WORLD);
 
 }  // namespace gridcache::mpi

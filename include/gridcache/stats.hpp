@@ -1,6 +1,8 @@
 #pragma once
 
+#if !defined(GRIDCACHE_NO_MPI) && __has_include(<mpi.h>)
 #include <mpi.h>
+#endif
 
 #include <cstdint>
 #include <functional>
@@ -27,11 +29,13 @@ using ProgressCallback = std::function<void(double)>;
 
 /// Reads a large grid on as many threads as share its cache, up to 256. Not collective, and it needs no `MPI_Init`;
 /// thread-safe.
-std::vector<FieldStats> stats(const Grid& grid, const ProgressCallback& progress = {});
+GRIDCACHE_API std::vector<FieldStats> stats(const Grid& grid, const ProgressCallback& progress = {});
 
+#ifdef MPI_VERSION
 namespace mpi {
 /// Collective: the ranks share the work, and all get the result. Below `MPI_THREAD_MULTIPLE` each uses one thread.
-std::vector<FieldStats> stats(MPI_Comm comm, const Grid& grid, const ProgressCallback& progress = {});
+GRIDCACHE_API std::vector<FieldStats> stats(MPI_Comm comm, const Grid& grid, const ProgressCallback& progress = {});
 }  // namespace mpi
+#endif
 
 }  // namespace gridcache

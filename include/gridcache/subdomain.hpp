@@ -21,7 +21,7 @@ struct Subdomain {
 /// A global longitude axis is periodic, and a column that repeats its first is left out. `ghosts` and `process_grid`
 /// have an entry for each axis, or none; see `HaloDimension`. `Value` is float or double.
 template <class Value>
-Subdomain<Value> subdomain(MPI_Comm comm, const Grid& grid, const std::vector<HaloWidth>& ghosts = {},
-                           const std::vector<int>& process_grid = {});
+GRIDCACHE_API Subdomain<Value> subdomain(MPI_Comm comm, const Grid& grid, const std::vector<HaloWidth>& ghosts = {},
+                                         const std::vector<int>& process_grid = {});
 
 }  // namespace gridcache::mpi

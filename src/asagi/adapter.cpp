@@ -2,9 +2,10 @@
 
 #include <limits>
 
+#include <gridcache/describe.hpp>
 #include "base/fail.hpp"
+#include "base/number_type.hpp"
 #include "base/text.hpp"
-#include "io/grid_file.hpp"
 
 namespace gridcache::compat {
 namespace {
@@ -34,6 +35,19 @@ long raw_integer(const Field& field, const std::byte* cell) {
   const std::byte* number = cell + field.offset_bytes;
   return detail::is_floating(field.type) ? truncate(detail::load_as<double>(field.type, number))
                                          : detail::load_as<long>(field.type, number);
+}
+
+/// Whether the field's values are floats, with no more digits.
+bool has_float_values(const Field& field) {
+  return field.type == NumberType::float32 && field.scale_factor == 1 && field.add_offset == 0;
+}
+
+/// Whether a raw cell is its fields as floats, in their order.
+bool is_array_of_floats(const Grid& grid) {
+  const std::vector<Field>& fields = grid.fields();
+  for (std::size_t f = 0; f < fields.size(); ++f)
+    if (fields[f].type != NumberType::float32 || fields[f].offset_bytes != f * sizeof(float)) return false;
+  return grid.cell_bytes() == fields.size() * sizeof(float);
 }
 
 Api::Error code_of(ErrorKind kind) {
@@ -70,7 +84,7 @@ Adapter::~Adapter() {
     if (level) attempt(true, [&] { level->close(); });
 }
 
-Api::Error Adapter::share(const std::function<std::unique_ptr<Ranks>()>& make) {
+Api::Error Adapter::share(const std::function<std::unique_ptr<Collective>()>& make) {
   return sharing_error_ = attempt(true, [&] { ranks_ = make(); });
 }
 
@@ -83,7 +97,7 @@ Api::Error Adapter::setThreads(unsigned int threads) {
 void Adapter::setParam(const char* name, const char* value, unsigned int level) {
   const std::lock_guard lock{parameters_mutex_};
   const std::string warning = parameters_.set(name != nullptr ? name : "", value != nullptr ? value : "", level);
-  if (!warning.empty() && ranks_->leads()) warn(warning);
+  if (!warning.empty() && ranks_->rank() == 0) warn(warning);
 }
 
 Api::Error Adapter::open(const char* filename, unsigned int level) {
@@ -94,14 +108,15 @@ Api::Error Adapter::open(const char* filename, unsigned int level) {
 
 Api::Error Adapter::open_alone(const char* filename, unsigned level) {
   const std::lock_guard lock{parameters_mutex_};
-  const Ranks alone;
-  const Ranks& ranks = parameters_.uses_communicator() ? *ranks_ : alone;
+  const Collective alone;
+  const Collective& ranks = parameters_.uses_communicator() ? *ranks_ : alone;
+  const bool leads = ranks.rank() == 0;
   if (sharing_error_ != SUCCESS && parameters_.uses_communicator()) return sharing_error_;
   if (is_open(level)) {
-    if (ranks.leads()) warn(fmt::format("level {} is open already", level));
+    if (leads) warn(fmt::format("level {} is open already", level));
     return ALREADY_INITIALIZED;
   }
-  return attempt(ranks.leads(), [&] {
+  return attempt(leads, [&] {
     GridSpec spec;
     ranks.together([&] { spec = specify(filename, level); });
     gridcache::Grid opened = ranks.open(spec);
@@ -111,7 +126,7 @@ Api::Error Adapter::open_alone(const char* filename, unsigned level) {
         fail(ErrorKind::levels, "{}: level {} has {} dimensions and cells of {} bytes, but the others have {} and {}",
              filename, level, opened.dimensions(), cell_bytes_of(opened), other->dimensions(), cell_bytes_);
       }
-    adopt(opened, level, ranks.leads());
+    adopt(opened, filename, level, leads);
   });
 }
 
@@ -123,8 +138,7 @@ GridSpec Adapter::specify(const char* filename, unsigned level) const {
   Options options = parameters_.options(level);
   options.decode &= !holds_integers();
   options.threads = static_cast<int>(threads_);
-  if (parameters_.needs_shape(level))
-    parameters_.fit_to(detail::open_grid_file(filename, options)->description(), level, options);
+  if (parameters_.needs_shape(level)) parameters_.fit_to(describe(filename, options), level, options);
   return {.levels = {{filename, options}}};
 }
 
@@ -134,26 +148,25 @@ unsigned Adapter::cell_bytes_of(const gridcache::Grid& grid) const {
   return static_cast<unsigned>(cell_ == Cell::array ? each * grid.fields().size() : each);
 }
 
-void Adapter::adopt(const gridcache::Grid& opened, unsigned level, bool announces) {
+void Adapter::adopt(gridcache::Grid opened, const char* filename, unsigned level, bool announces) {
   levels_.resize(std::max<std::size_t>(levels_.size(), level + 1));
   levels_[level] = opened;
   cell_bytes_ = cell_bytes_of(opened);
 
-  detail::Level& state = *opened.state().levels.front();
-  state.watcher = &differences_;
+  opened.on_event([this](const Event& event) { differences_.tell(event); });
   constexpr std::array kAsStored{NumberType::uint8, NumberType::int32, NumberType::int64, NumberType::float32,
                                  NumberType::float64};
   const bool converts =
       std::ranges::any_of(opened.fields(), [&](const Field& field) { return field.type != kAsStored[type_]; });
-  if (announces) Differences::announce(state, cell_ == Cell::array && converts);
+  if (announces) Differences::announce(opened, filename, cell_ == Cell::array && converts);
 
   if (level > 0 || holds_integers()) return;
-  path_ = &state;
-  floatShortcut_ = state.first_field;
-  if (cell_ == Cell::structure || type_ == DOUBLE || state.first_codec.is_plain_float())
-    doubleShortcut_ = state.first_field;
-  const bool all_floats = cell_ == Cell::structure ? state.plain_floats : type_ == FLOAT;
-  if (all_floats && cell_bytes_ == state.field_count * sizeof(float)) cellShortcut_ = state.floats.one;
+  functions_ = &opened.point_functions();
+  floatShortcut_ = functions_->first_field;
+  if (cell_ == Cell::structure || type_ == DOUBLE || has_float_values(opened.fields().front()))
+    doubleShortcut_ = functions_->first_field;
+  const bool all_floats = cell_ == Cell::structure ? is_array_of_floats(opened) : type_ == FLOAT;
+  if (all_floats && cell_bytes_ == functions_->field_count * sizeof(float)) cellShortcut_ = functions_->as_floats;
 }
 
 const Grid& Adapter::grid(unsigned level) const {
@@ -183,7 +196,7 @@ long Adapter::getLong(const double* pos, unsigned int level) {
   const Field& first = source.fields().front();
   if (!holds_integers() && (cell_ != Cell::structure || detail::is_floating(first.type)))
     return truncate(convertFirst(pos, level));
-  std::array<std::byte, detail::kMaxCellBytes> cell;
+  std::array<std::byte, kMaxCellBytes> cell;
   source.raw_at({pos, source.dimensions()}, {cell.data(), source.cell_bytes()});
   const long number = raw_integer(first, cell.data());
   if (cell_ == Cell::structure) return number;
@@ -203,11 +216,14 @@ void Adapter::convertCell(void* buf, const double* pos, unsigned int level) {
   auto* output = static_cast<std::byte*>(buf);
   if (cell_ == Cell::structure) {
     source.raw_at(point, {output, cell_bytes_});
-    // Only floating-point members have room for a decoded value.
-    for (const detail::FieldCodec& codec : source.state().levels.front()->codecs) {
-      const auto store = [&](auto value) { std::memcpy(output + codec.offset_bytes, &value, sizeof value); };
-      if (codec.type == NumberType::float32) store(static_cast<float>(codec.decode(output)));
-      if (codec.type == NumberType::float64) store(codec.decode(output));
+    const std::vector<Field>& fields = source.fields();
+    std::array<double, kMaxFields> values;
+    source.decode({output, cell_bytes_}, {values.data(), fields.size()});
+    for (std::size_t f = 0; f < fields.size(); ++f) {
+      // Only floating-point members have room for a decoded value.
+      const auto store = [&](auto value) { std::memcpy(output + fields[f].offset_bytes, &value, sizeof value); };
+      if (fields[f].type == NumberType::float32) store(static_cast<float>(values[f]));
+      if (fields[f].type == NumberType::float64) store(values[f]);
     }
     return;
   }
@@ -216,7 +232,7 @@ void Adapter::convertCell(void* buf, const double* pos, unsigned int level) {
     if constexpr (std::is_floating_point_v<Number>) {
       cell_ == Cell::array ? source.at(point, numbers) : void(numbers[0] = static_cast<Number>(source.at(point)));
     } else {
-      std::array<std::byte, detail::kMaxCellBytes> cell;
+      std::array<std::byte, kMaxCellBytes> cell;
       source.raw_at(point, {cell.data(), source.cell_bytes()});
       for (std::size_t f = 0; f < numbers.size(); ++f)
         numbers[f] = static_cast<Number>(raw_integer(source.fields()[f], cell.data()));

@@ -6,23 +6,12 @@
 #include <optional>
 #include <vector>
 
-#include <gridcache/grid.hpp>
+#include <gridcache/collective.hpp>
 #include "asagi/differences.hpp"
 #include "asagi/parameters.hpp"
 #include "asagi/rendezvous.hpp"
 
 namespace gridcache::compat {
-
-/// The ranks that share a grid. This class is a process alone; `setComm` puts a subclass in its place.
-class Ranks {
-public:
-  virtual ~Ranks() = default;
-  [[nodiscard]] virtual bool leads() const { return true; }
-  [[nodiscard]] virtual bool is_main_thread() const { return false; }
-  /// Collective. If `step` throws on any rank, all throw.
-  virtual void together(const std::function<void()>& step) const { step(); }
-  [[nodiscard]] virtual Grid open(const GridSpec& spec) const { return Grid::open(spec); }
-};
 
 class Adapter final : public asagi::Grid {
 public:
@@ -34,7 +23,7 @@ public:
   ~Adapter() override;
 
   /// `make` is collective. An error is returned, and again by `open`, since C and Fortran do not see it here.
-  Error share(const std::function<std::unique_ptr<Ranks>()>& make);
+  Error share(const std::function<std::unique_ptr<Collective>()>& make);
 
   Error setThreads(unsigned int threads) override;
   void setParam(const char* name, const char* value, unsigned int level) override;
@@ -61,14 +50,14 @@ private:
 
   Error open_alone(const char* filename, unsigned level);
   [[nodiscard]] GridSpec specify(const char* filename, unsigned level) const;
-  void adopt(const gridcache::Grid& opened, unsigned level, bool announces);
+  void adopt(gridcache::Grid opened, const char* filename, unsigned level, bool announces);
 
   Cell cell_;
   Type type_;
   unsigned threads_ = 0;  ///< 0 until it is set
   unsigned cell_bytes_ = 0;
   Error sharing_error_ = SUCCESS;
-  std::unique_ptr<Ranks> ranks_ = std::make_unique<Ranks>();
+  std::unique_ptr<Collective> ranks_ = std::make_unique<Collective>();
   std::mutex parameters_mutex_;
   Parameters parameters_;
   Rendezvous<Error> opening_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "grid/lookup/level.hpp"
+#include <gridcache/grid.hpp>
 
 namespace gridcache::compat {
 
@@ -13,19 +13,16 @@ void warn(std::string_view message);
 /// Prints the message and ends the job: ASAGI's interface gives a lookup no way to fail.
 [[noreturn]] void end_job(std::string_view message);
 
-/// Says on standard error, once for each kind, where this level's results are not ASAGI's.
-class Differences final : public detail::PointWatcher {
+/// Says on standard error, once for each kind, where a grid's results are not ASAGI's.
+class Differences {
 public:
   /// Those that the file's header shows.
-  static void announce(const detail::Level& level, bool converts_members);
-
-  void saw(const detail::Level& level, const double* point, bool inside, const std::byte* cell) override;
-  void failed(const std::exception& error) override { end_job(error.what()); }
+  static void announce(const Grid& level, std::string_view file, bool converts_members);
+  /// Those that a lookup on any level meets. An error ends the job. Thread-safe.
+  void tell(const Event& event);
 
 private:
-  std::atomic<bool> told_outside_ = false;
-  std::atomic<bool> told_shifted_ = false;
-  std::atomic<bool> told_missing_ = false;
+  std::atomic<unsigned> kinds_told_ = 0;  ///< a bit for each
 };
 
 }  // namespace gridcache::compat

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include <gridcache/collective.hpp>
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "numa/topology.hpp"
 
 namespace gridcache::compat {
 namespace {
@@ -88,7 +88,7 @@ void Parameters::fit_to(const GridDescription& grid, unsigned level, Options& op
     options.block.push_back(is_time ? 1 : 0);
   }
   if (!given.cache_blocks) return;
-  const auto domains = static_cast<double>(options.numa == Numa::off ? 1 : numa::process_domains().size());
+  const auto domains = static_cast<double>(options.numa == Numa::off ? 1 : process_domain_count());
   options.cache = static_cast<std::uint64_t>(
       std::clamp(block_bytes * static_cast<double>(*given.cache_blocks) * domains, 1.0, 0x1p60));
 }

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <gridcache/description.hpp>
 #include <gridcache/options.hpp>
-#include "io/cell_reader.hpp"
 
 namespace gridcache::compat {
 
@@ -26,7 +26,7 @@ public:
   /// Whether `fit_to` would add anything.
   [[nodiscard]] bool needs_shape(unsigned level) const;
   /// Adds the options that ASAGI gives in cells and blocks.
-  void fit_to(const detail::GridDescription& grid, unsigned level, Options& options) const;
+  void fit_to(const GridDescription& grid, unsigned level, Options& options) const;
 
 private:
   struct PerLevel {

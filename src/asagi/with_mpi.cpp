@@ -5,26 +5,8 @@
 #include <gridcache/mpi.hpp>
 #include "asagi/adapter.hpp"
 #include "asagi/fortran_api.hpp"
-#include "comm/mpi/communicator.hpp"
 
 namespace {
-
-using gridcache::detail::Communicator;
-
-class MpiRanks final : public gridcache::compat::Ranks {
-public:
-  explicit MpiRanks(MPI_Comm comm) : comm_{Communicator::duplicate(comm, "call setComm")} {}
-
-  [[nodiscard]] bool leads() const override { return comm_.rank() == 0; }
-  [[nodiscard]] bool is_main_thread() const override { return gridcache::detail::is_main_thread(); }
-  void together(const std::function<void()>& step) const override { comm_.together(step); }
-  [[nodiscard]] gridcache::Grid open(const gridcache::GridSpec& spec) const override {
-    return gridcache::mpi::open(comm_.get(), spec);
-  }
-
-private:
-  Communicator comm_;
-};
 
 std::atomic<bool> comm_thread_started = false;
 
@@ -33,7 +15,8 @@ std::atomic<bool> comm_thread_started = false;
 namespace asagi {
 
 Grid::Error Grid::setComm(MPI_Comm comm) {
-  return static_cast<gridcache::compat::Adapter*>(this)->share([&] { return std::make_unique<MpiRanks>(comm); });
+  return static_cast<gridcache::compat::Adapter*>(this)->share(
+      [&] { return gridcache::mpi::collective(comm, "call setComm"); });
 }
 
 Grid::Error Grid::startCommThread(int cpu, MPI_Comm /*comm*/) {
@@ -48,7 +31,7 @@ void Grid::stopCommThread() {
 }
 
 int Grid::nodeLocalRank(MPI_Comm comm) try {
-  return Communicator::duplicate(comm, "call nodeLocalRank").node().rank();
+  return gridcache::mpi::collective(comm, "call nodeLocalRank")->rank_on_node();
 } catch (const std::exception& error) {
   gridcache::compat::end_job(error.what());
 }

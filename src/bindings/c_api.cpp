@@ -7,8 +7,6 @@
 #include <gridcache/netcdf_lock.hpp>
 #include "base/fail.hpp"
 #include "bindings/handles.hpp"
-#include "config/option_table.hpp"
-#include "grid/lookup/sampling.hpp"
 
 using namespace gridcache;
 using namespace gridcache::detail;
@@ -26,28 +24,38 @@ std::optional<pthread_key_t> last_error_key() noexcept {
 }
 
 template <class Value>
+std::span<Value> values_of(const Grid& grid, Value* values, size_t count) {
+  return {required(values), count * grid.point_functions().field_count};
+}
+
+std::span<Status> statuses(uint8_t* status, size_t count) {
+  return {reinterpret_cast<Status*>(status), status == nullptr ? 0 : count};
+}
+
+template <class Value>
 int sample(const gridcache_grid* handle, size_t count, const double* points, Value* values, uint8_t* status) {
   return without_exceptions([&] {
     const Grid& grid = required(handle)->grid;
     if (count > 0)
-      sample_points(grid, count, {required(points), count * grid.dimensions()},
-                    std::span{required(values), count * grid.path().field_count},
-                    {reinterpret_cast<Status*>(status), status == nullptr ? 0 : count});
+      grid.sample({required(points), count * grid.dimensions()}, values_of(grid, values, count),
+                  statuses(status, count));
+  });
+}
+
+template <class Value>
+int sample_columns(const gridcache_grid* handle, size_t count, const double* const* columns, const ptrdiff_t* strides,
+                   Value* values, uint8_t* status) {
+  return without_exceptions([&] {
+    const Grid& grid = required(handle)->grid;
+    if (count == 0) return;
+    std::array<Column, kMaxDimensions> all;
+    for (std::size_t d = 0; d < grid.dimensions(); ++d)
+      all[d] = {required(columns)[d], count, strides != nullptr ? strides[d] : 1};
+    grid.sample(std::span{all.data(), grid.dimensions()}, values_of(grid, values, count), statuses(status, count));
   });
 }
 
 }  // namespace
-
-gridcache_grid::gridcache_grid(const Grid& opened, bool is_borrowed) : grid{opened}, borrowed{is_borrowed} {
-  for (std::size_t n = 0; n < grid.levels() && grid.levels() > 1; ++n)
-    levels.push_back(std::make_unique<gridcache_grid>(grid.level(n), true));
-}
-
-gridcache_catalog::gridcache_catalog(Catalog opened, std::function<void()> on_leaving)
-    : catalog{std::move(opened)}, leave{std::move(on_leaving)} {
-  for (const std::string& name : catalog.names())
-    grids[name] = std::make_unique<gridcache_grid>(catalog.grid(name), true);
-}
 
 int detail::record_error(const std::exception& caught) noexcept {
   static_assert(static_cast<int>(ErrorKind::mpi) + 1 == GRIDCACHE_ERROR_MPI);
@@ -63,7 +71,7 @@ void detail::refuse_null() { fail(ErrorKind::usage, "a null pointer, or a handle
 
 Options detail::options_from(const char* text) {
   Options options;
-  parse_options(options, text == nullptr ? "" : text);
+  options.set_all(text == nullptr ? "" : text);
   return options;
 }
 
@@ -141,7 +149,8 @@ int gridcache_level(const gridcache_grid* grid, size_t index, gridcache_grid** l
 }
 
 int gridcache_at(const gridcache_grid* grid, const double* point, double* values) {
-  return without_exceptions([&] { required(grid)->grid.path().fields(required(point), required(values)); });
+  return without_exceptions(
+      [&] { required(grid)->grid.point_functions().all_fields(required(point), required(values)); });
 }
 
 int gridcache_sample(const gridcache_grid* grid, size_t count, const double* points, double* values, uint8_t* status) {
@@ -150,6 +159,15 @@ int gridcache_sample(const gridcache_grid* grid, size_t count, const double* poi
 int gridcache_sample_float(const gridcache_grid* grid, size_t count, const double* points, float* values,
                            uint8_t* status) {
   return sample(grid, count, points, values, status);
+}
+
+int gridcache_sample_columns(const gridcache_grid* grid, size_t count, const double* const* columns,
+                             const ptrdiff_t* strides, double* values, uint8_t* status) {
+  return sample_columns(grid, count, columns, strides, values, status);
+}
+int gridcache_sample_columns_float(const gridcache_grid* grid, size_t count, const double* const* columns,
+                                   const ptrdiff_t* strides, float* values, uint8_t* status) {
+  return sample_columns(grid, count, columns, strides, values, status);
 }
 
 int gridcache_read(const gridcache_grid* grid, const int64_t* first, const int64_t* count, double* values) {

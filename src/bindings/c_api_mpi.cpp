@@ -1,7 +1,6 @@
 #include <gridcache/mpi.hpp>
 #include <gridcache/service.hpp>
 #include "bindings/handles.hpp"
-#include "comm/mpi/communicator.hpp"
 
 using namespace gridcache;
 using namespace gridcache::detail;
@@ -9,7 +8,7 @@ using namespace gridcache::detail;
 int gridcache_mpi_open(MPI_Comm comm, const char* file, const char* options, gridcache_grid** grid) {
   return without_exceptions([&] {
     GridSpec spec;
-    Communicator::duplicate(comm, std::string{"open "} + (file == nullptr ? "a grid" : file)).together([&] {
+    mpi::collective(comm, std::string{"open "} + (file == nullptr ? "a grid" : file))->together([&] {
       *required(grid) = nullptr;
       spec.levels = {{required(file), options_from(options)}};
     });

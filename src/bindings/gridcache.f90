@@ -26,8 +26,9 @@ module gridcache
   contains
     procedure :: dimensions, fields, levels, field_name, axis, level, at, prefetch, counter
     procedure :: close => close_grid
-    procedure, private :: sample_single, sample_double, report_alone, report_old, report_f08
+    procedure, private :: sample_single, sample_double, columns_single, columns_double, report_alone, report_old, report_f08
     generic :: sample => sample_single, sample_double
+    generic :: sample_columns => columns_single, columns_double
     generic :: report => report_alone, report_old, report_f08
   end type
 
@@ -253,6 +254,25 @@ contains
       code = with_arrays(c_fortran_sample_double, self%handle, points, values, status)
     end if
     call check(code, stat)
+  end subroutine
+
+  ! An array for each coordinate, which may be a section with any stride; values and status are as above.
+  subroutine columns_single(self, values, x1, x2, x3, x4, x5, x6, x7, status, stat)
+    class(gridcache_grid), intent(in) :: self
+    real(real32), contiguous, target, intent(out) :: values(..)
+    real(real64), target, optional, intent(in) :: x1(:), x2(:), x3(:), x4(:), x5(:), x6(:), x7(:)
+    integer(int8), contiguous, target, optional, intent(out) :: status(..)
+    integer, optional, intent(out) :: stat
+    call check(with_columns(self%handle, .true., values, status, x1, x2, x3, x4, x5, x6, x7), stat)
+  end subroutine
+
+  subroutine columns_double(self, values, x1, x2, x3, x4, x5, x6, x7, status, stat)
+    class(gridcache_grid), intent(in) :: self
+    real(real64), contiguous, target, intent(out) :: values(..)
+    real(real64), target, optional, intent(in) :: x1(:), x2(:), x3(:), x4(:), x5(:), x6(:), x7(:)
+    integer(int8), contiguous, target, optional, intent(out) :: status(..)
+    integer, optional, intent(out) :: stat
+    call check(with_columns(self%handle, .false., values, status, x1, x2, x3, x4, x5, x6, x7), stat)
   end subroutine
 
   ! One point, as a loop over a mesh asks for, takes less time than describing the arrays of a batch.

@@ -8,6 +8,12 @@ module gridcache_c
     integer(c_size_t) :: size, first_extent
   end type
 
+  type, bind(c) :: c_column
+    type(c_ptr) :: data
+    integer(c_size_t) :: size
+    integer(c_ptrdiff_t) :: stride
+  end type
+
   type, bind(c) :: c_axis
     type(c_ptr) :: name, units
     integer(c_int64_t) :: size
@@ -148,6 +154,15 @@ module gridcache_c
       type(c_ptr), value :: grid
       type(c_array), intent(in) :: arrays(3)
     end function
+    integer(c_int) function c_fortran_sample_columns(grid, column_count, columns, arrays, single) &
+        bind(c, name="gridcache_fortran_sample_columns")
+      import
+      type(c_ptr), value :: grid
+      integer(c_size_t), value :: column_count
+      type(c_column), intent(in) :: columns(*)
+      type(c_array), intent(in) :: arrays(2)
+      logical(c_bool), value :: single
+    end function
     integer(c_int) function c_fortran_wrong_count(what, given, needed) bind(c, name="gridcache_fortran_wrong_count")
       import
       character(kind=c_char), intent(in) :: what(*)
@@ -198,6 +213,37 @@ contains
     arrays(3) = c_array(c_null_ptr, 0, 0)
     if (present(status)) call describe(status, arrays(3))
     with_arrays = sample(grid, arrays)
+  end function
+
+  integer(c_int) function with_columns(grid, single, values, status, x1, x2, x3, x4, x5, x6, x7)
+    type(c_ptr), value :: grid
+    logical, intent(in) :: single
+    type(*), target :: values(..)
+    type(*), target, optional :: status(..)
+    real(c_double), target, optional, intent(in) :: x1(:), x2(:), x3(:), x4(:), x5(:), x6(:), x7(:)
+    type(c_column) :: columns(7)
+    type(c_array) :: arrays(2)
+    integer(c_size_t) :: count
+    count = 0
+    call add(x1); call add(x2); call add(x3); call add(x4); call add(x5); call add(x6); call add(x7)
+    call describe(values, arrays(1))
+    arrays(2) = c_array(c_null_ptr, 0, 0)
+    if (present(status)) call describe(status, arrays(2))
+    with_columns = c_fortran_sample_columns(grid, count, columns, arrays, logical(single, c_bool))
+  contains
+    subroutine add(x)
+      real(c_double), target, optional, intent(in) :: x(:)
+      if (.not. present(x)) return
+      count = count + 1
+      columns(count) = c_column(c_null_ptr, size(x, kind=c_size_t), 1)
+      if (size(x, kind=c_size_t) > 0) columns(count)%data = c_loc(x(1))
+      if (size(x, kind=c_size_t) > 1) columns(count)%stride = (address(x(2)) - address(x(1))) / int(c_sizeof(x(1)))
+    end subroutine
+
+    integer(c_intptr_t) function address(number)
+      real(c_double), target, intent(in) :: number
+      address = transfer(c_loc(number), address)
+    end function
   end function
 
   subroutine describe(numbers, array)

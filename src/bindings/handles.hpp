@@ -9,9 +9,13 @@
 #include <vector>
 
 #include <gridcache/catalog.hpp>
+#include "base/export.hpp"
 
 struct gridcache_grid {
-  gridcache_grid(const gridcache::Grid& opened, bool is_borrowed);
+  gridcache_grid(const gridcache::Grid& opened, bool is_borrowed) : grid{opened}, borrowed{is_borrowed} {
+    for (std::size_t n = 0; n < grid.levels() && grid.levels() > 1; ++n)
+      levels.push_back(std::make_unique<gridcache_grid>(grid.level(n), true));
+  }
 
   gridcache::Grid grid;
   bool borrowed;
@@ -19,7 +23,11 @@ struct gridcache_grid {
 };
 
 struct gridcache_catalog {
-  explicit gridcache_catalog(gridcache::Catalog opened, std::function<void()> on_leaving = nullptr);
+  explicit gridcache_catalog(gridcache::Catalog opened, std::function<void()> on_leaving = nullptr)
+      : catalog{std::move(opened)}, leave{std::move(on_leaving)} {
+    for (const std::string& name : catalog.names())
+      grids[name] = std::make_unique<gridcache_grid>(catalog.grid(name), true);
+  }
 
   gridcache::Catalog catalog;
   std::function<void()> leave;
@@ -29,7 +37,7 @@ struct gridcache_catalog {
 namespace gridcache::detail {
 
 /// Keeps the message for `gridcache_last_error`, and returns the code.
-int record_error(const std::exception& caught) noexcept;
+GRIDCACHE_PRIVATE_API int record_error(const std::exception& caught) noexcept;
 
 int without_exceptions(auto&& call) noexcept {
   try {
@@ -40,7 +48,7 @@ int without_exceptions(auto&& call) noexcept {
   }
 }
 
-[[noreturn]] void refuse_null();
+[[noreturn]] GRIDCACHE_PRIVATE_API void refuse_null();
 
 template <class Object>
 Object* required(Object* pointer) {
@@ -48,8 +56,8 @@ Object* required(Object* pointer) {
   return pointer;
 }
 
-Options options_from(const char* text);
+GRIDCACHE_PRIVATE_API Options options_from(const char* text);
 /// In memory from malloc.
-char* text_of(const Report& report, gridcache_format format);
+GRIDCACHE_PRIVATE_API char* text_of(const Report& report, gridcache_format format);
 
 }  // namespace gridcache::detail

@@ -1,15 +1,13 @@
 #include <fmt/format.h>
 
+#include <gridcache/describe.hpp>
+#include "base/index_box.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/points/coverage.hpp"
 #include "cli/points/point_stream.hpp"
 #include "cli/subcommands.hpp"
 #include "config/option_table.hpp"
-#include "grid/open/opening.hpp"
-#include "io/cf/variable_choice.hpp"
-#include "io/grid_file.hpp"
-#include "model/description_archive.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -19,13 +17,20 @@ using namespace detail;
 constexpr std::array kTypeNames{"int8",   "uint8", "int16",  "uint16",  "int32",
                                 "uint32", "int64", "uint64", "float32", "float64"};
 
+/// What one entry shows: a level, or one of a file's variables.
+struct Subject {
+  std::string grid;  ///< its name in a catalog, if it has one
+  std::size_t level = 0;
+  LevelSpec spec;
+};
+
 /// The text and the JSON of one level.
 class Entry {
 public:
-  Entry(const Origin& origin, const GridDescription& grid, Storage storage, bool repeats_axes) {
-    json = {{"grid", origin.grid}, {"level", origin.level}, {"file", origin.source}, {"variables", grid.variables}};
-    const std::string name = origin.grid.empty() ? "" : fmt::format("{}, level {}: ", origin.grid, origin.level);
-    text = fmt::format("{}{}, variable {}\n", name, origin.source, fmt::join(grid.variables, ", "));
+  Entry(const Subject& subject, const GridDescription& grid, const Placement& plan, bool repeats_axes) {
+    json = {{"grid", subject.grid}, {"level", subject.level}, {"file", grid.source}, {"variables", grid.variables}};
+    const std::string name = subject.grid.empty() ? "" : fmt::format("{}, level {}: ", subject.grid, subject.level);
+    text = fmt::format("{}{}, variable {}\n", name, grid.source, fmt::join(grid.variables, ", "));
     for (const Field& field : grid.fields) add(field);
     for (const Axis& axis : grid.axes) add(axis, repeats_axes);
     if (repeats_axes) row("axes", "as above");
@@ -38,12 +43,18 @@ public:
                  {"bytes", grid.bytes()},
                  {"chunk", chunked ? Json(edges(grid.chunk)) : Json{}},
                  {"compressed", grid.compressed},
-                 {"storage", keyword(storage)}});
+                 {"storage", keyword(plan.storage)},
+                 {"block", plan.block},
+                 {"transport", plan.transport ? keyword(*plan.transport) : "none"}});
     row("size", fmt::format("{} cells, {} in memory{}", fmt::join(edges(shape), " x "), format_bytes(grid.bytes()),
                             chunked ? fmt::format("; {}chunks of {}", grid.compressed ? "compressed " : "",
                                                   fmt::join(edges(grid.chunk), " x "))
                                     : ""));
-    row("storage", keyword(storage));
+    std::string storage{keyword(plan.storage)};
+    if (plan.store_bytes > 0) storage += fmt::format(", {} on this node", format_bytes(plan.store_bytes));
+    if (!plan.block.empty()) storage += fmt::format(", in blocks of {}", fmt::join(plan.block, " x "));
+    if (plan.transport) storage += fmt::format(", by {}", keyword(*plan.transport));
+    row("storage", storage);
   }
 
   void add(const Coverage& coverage, const std::vector<Axis>& axes) {
@@ -127,43 +138,36 @@ private:
 };
 
 /// Where a file has several variables and none is named, each is shown.
-std::vector<Origin> list_origins(const Job& job, const SourceArguments& source) {
-  std::vector<Origin> origins;
+std::vector<Subject> list_subjects(const Job& job, const SourceArguments& source) {
+  std::vector<Subject> subjects;
   for (const GridSpec& spec : resolve_all(job, source))
-    for (Origin& origin : origins_of(spec)) {
-      const bool unnamed = origin.options.variables.empty() && spec.name.empty();
-      const auto variables = split(job.from_leader([&] {
-        std::string names;
-        if (!unnamed) return names;
-        const NetcdfFile file{origin.source};
-        for (const Variable* variable : grid_variables(file)) names += variable->path + '\n';
-        return names;
-      }),
-                                   "\n");
-      if (variables.empty()) origins.push_back(origin);
-      for (const std::string& variable : variables) origins.emplace_back(origin).options.variables = {variable};
+    for (std::size_t level = 0; level < spec.levels.size(); ++level) {
+      const Subject whole{spec.name, level, spec.levels[level]};
+      const bool unnamed = whole.spec.options.variables.empty() && spec.name.empty();
+      const std::string lines = job.from_leader(
+          [&] { return unnamed ? fmt::to_string(fmt::join(list_variables(whole.spec.file), "\n")) : std::string{}; });
+      if (lines.empty()) subjects.push_back(whole);
+      for (const std::string& variable : split(lines, "\n"))
+        subjects.emplace_back(whole).spec.options.variables = {variable};
     }
-  return origins;
+  return subjects;
 }
 
 }  // namespace
 
 void info(const Job& job, const SourceArguments& source, const InfoArguments& arguments) {
-  const std::vector<Origin> origins = list_origins(job, source);
-  if (arguments.points == "-" && origins.size() > 1)
+  const std::vector<Subject> subjects = list_subjects(job, source);
+  if (arguments.points == "-" && subjects.size() > 1)
     throw UsageError{"standard input can be read once, so pick one grid with --variable, --grid or --level"};
-  const auto team = job.team();
-  std::string text, last_axes;
+  std::string text;
+  std::vector<Axis> last_axes;
   Json entries;
   std::optional<Coverage> coverage;
-  for (const Origin& origin : origins) {
-    Options tuning;
-    parse_options(tuning, job.from_leader([&] { return print_options(with_environment(origin.options), true); }));
-    const GridDescription grid = unpack_description(
-        job.from_leader([&] { return pack_description(origin.open(origin.options)->description()); }));
-    const std::string axes = pack_description({.axes = grid.axes});
-    const bool repeats_axes = std::exchange(last_axes, axes) == axes;
-    Entry entry{origin, grid, decide_storage(*team, tuning.storage, grid.bytes()), repeats_axes};
+  for (const Subject& subject : subjects) {
+    const GridDescription grid = job.ranks().describe(subject.spec);
+    const bool repeats_axes = grid.axes == last_axes;
+    last_axes = grid.axes;
+    Entry entry{subject, grid, job.ranks().plan(grid, subject.spec.options), repeats_axes};
     job.on_leader([&] {
       if (arguments.points.empty()) return;
       if (!repeats_axes) {

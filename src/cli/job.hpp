@@ -1,15 +1,14 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <memory>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include <gridcache/grid.hpp>
-#include "comm/mpi/communicator.hpp"
-#include "grid/open/team.hpp"
+#include <gridcache/collective.hpp>
 
 namespace gridcache::cli {
 
@@ -32,18 +31,12 @@ public:
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] bool leads() const { return rank_ == 0; }
 
-  /// See `fail_together`.
-  void together(const std::function<void()>& step) const;
+  /// Made at first use: under `serve`, MPI_COMM_WORLD also holds the clients.
+  [[nodiscard]] const Collective& ranks() const;
+  void together(const std::function<void()>& step) const { ranks().together(step); }
   void on_leader(const std::function<void()>& step) const;
   /// The leader runs `make`, and all get its text or its error.
   [[nodiscard]] std::string from_leader(const std::function<std::string()>& make) const;
-  /// The leader's n-th part goes to rank n.
-  [[nodiscard]] std::string scatter(std::vector<std::string> parts) const;
-  /// All ranks' parts in order on the leader, and none elsewhere.
-  [[nodiscard]] std::vector<std::string> gather(std::string part) const;
-
-  [[nodiscard]] Grid open(const GridSpec& spec) const;
-  [[nodiscard]] std::unique_ptr<detail::Team> team() const;
 
   /// Not collective. Writes results, or throws. If the reader has left, the process ends quietly, as on SIGPIPE.
   void write(std::string_view text) const;
@@ -54,14 +47,11 @@ public:
   }
 
 private:
-  /// Made at first use: under `serve`, MPI_COMM_WORLD also holds the clients.
-  [[nodiscard]] const detail::Communicator& world() const;
-
   bool uses_mpi_ = false;
   int rank_ = 0;
   int size_ = 1;
   int output_ = STDOUT_FILENO;
-  mutable std::optional<detail::Communicator> world_;
+  mutable std::unique_ptr<Collective> ranks_;
 };
 
 }  // namespace gridcache::cli

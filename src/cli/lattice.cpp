@@ -48,7 +48,7 @@ void sample_lattice(const Job& job, const Grid& grid, const std::vector<std::vec
                      reinterpret_cast<double*>(bytes.data()));
       });
     });
-    const std::vector<std::string> parts = job.gather(std::move(bytes));
+    const std::vector<std::string> parts = job.ranks().gather(std::move(bytes));
     job.on_leader([&] {
       for (std::size_t rank = 0; rank < parts.size(); ++rank)
         if (!parts[rank].empty())

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <malloc.h>
+#include <mpi.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -206,7 +207,7 @@ int run(int argc, char** argv) {
     return CommandLine{}.run(job, argc, argv);
   } catch (const UsageError& error) {
     return report(error, kBadUsage);
-  } catch (const detail::CollectiveError& error) {
+  } catch (const CollectiveError& error) {
     return report(error, kFailed);
   } catch (const std::exception& error) {
     fmt::print(stderr, "gridcache: {}\n", error.what());

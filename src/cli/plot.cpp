@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/fail.hpp"
+#include "base/number_type.hpp"
 #include "base/text.hpp"
 #include "cli/figure.hpp"
 #include "cli/lattice.hpp"
@@ -10,7 +11,6 @@
 #include "cli/points/coverage.hpp"
 #include "cli/points/point_stream.hpp"
 #include "cli/subcommands.hpp"
-#include "model/field_codec.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -32,7 +32,7 @@ struct Slice {
       const auto d = static_cast<std::size_t>(std::ranges::find(names, fold(sides[0]), fold) - names.begin());
       if (d == names.size())
         throw UsageError{fmt::format("--slice: no axis '{}'; {}", sides[0], suggest(sides[0], names))};
-      if (!AxisLocator{axes[d]}.covers(*value))
+      if (!axes[d].covers(*value))
         throw UsageError{fmt::format("--slice: {} runs from {} to {}", names[d], axes[d].lower, axes[d].upper)};
       nodes[d] = {*value};
     }
@@ -176,7 +176,7 @@ void plot(const Job& job, const SourceArguments& source, const PlotArguments& ar
   std::optional<OutputFile> output;
   job.on_leader([&] { output.emplace(arguments.output, source, spec, arguments.points); });
 
-  Grid grid = job.open(spec);
+  Grid grid = job.ranks().open(spec);
   Plot picture{grid, arguments};
   picture.sample(job, numbers_of("the view", job.from_leader([&] { return picture.read_points(); })));
   job.on_leader([&] {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <gridcache/describe.hpp>
 #include "base/fail.hpp"
 #include "base/on_threads.hpp"
 #include "base/text.hpp"
@@ -11,7 +12,6 @@
 #include "cli/points/point_columns.hpp"
 #include "cli/points/point_stream.hpp"
 #include "cli/progress.hpp"
-#include "io/grid_file.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -160,8 +160,8 @@ bool has_few_points(PointStream& stream, const LevelSpec& level) {
   const std::string_view text = stream.start();
   if (!stream.ended()) return false;
   const auto points = static_cast<std::uint64_t>(std::ranges::count(text, detect_newline(text)));
-  return points <= kReadsPerOpening || open_grid_file(level.file, level.options)->description().bytes() >
-                                           kLoadedAtOnce + points * kBytesLoadedPerRead;
+  return points <= kReadsPerOpening ||
+         describe(level.file, level.options).bytes() > kLoadedAtOnce + points * kBytesLoadedPerRead;
 }
 
 }  // namespace
@@ -188,7 +188,7 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
   for (LevelSpec& level : spec.levels)
     if (arguments.status && !source.gives("outside") && level.options.outside == Outside::error)
       level.options.outside = Outside::nan;
-  Grid grid = job.open(spec);
+  Grid grid = job.ranks().open(spec);
 
   PointFormat format = format_of(arguments.at, grid.axes());
   const std::string name = job.from_leader([&] { return stream->name(); });
@@ -211,10 +211,10 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
     std::vector<std::string> lines(ranks), texts(ranks);
     for (std::size_t rank = 1; rank < ranks; ++rank)
       std::tie(lines[rank], texts[rank]) = std::pair{std::to_string(parts[rank].first_line), parts[rank].text};
-    const std::string line = job.scatter(std::move(lines)), text = job.scatter(std::move(texts));
+    const std::string line = job.ranks().scatter(std::move(lines)), text = job.ranks().scatter(std::move(texts));
     std::vector<std::string_view> outputs;
     job.together([&] { outputs = workers.answer(job.leads() ? parts.front() : TextPiece{text, std::stoul(line)}); });
-    const auto others = job.gather(job.leads() ? "" : fmt::to_string(fmt::join(outputs, "")));
+    const auto others = job.ranks().gather(job.leads() ? "" : fmt::to_string(fmt::join(outputs, "")));
     job.on_leader([&] {
       job.write(std::exchange(header, ""));
       for (const std::string_view output : outputs) job.write(output);

@@ -1,13 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
 #include "cli/lattice.hpp"
 #include "cli/output_file.hpp"
 #include "cli/subcommands.hpp"
 #include "io/netcdf/grid_writer.hpp"
-#include "model/axis_geometry.hpp"
-#include "model/field_codec.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -47,7 +48,6 @@ Axis plan_axis(Axis axis, double lower, double upper, double spacing) {
   axis.cell_registered &= spacing == 0;
   axis.size = std::ssize(nodes);
   axis.nodes = std::move(nodes);
-  derive_geometry(axis, "the output");
   return axis;
 }
 
@@ -89,7 +89,7 @@ void resample(const Job& job, const SourceArguments& source, const ResampleArgum
     spec.levels[level].options.region.reset();
   std::optional<OutputFile> output;
   job.on_leader([&] { output.emplace(arguments.output, source, spec); });
-  Grid grid = job.open(spec);
+  Grid grid = job.ranks().open(spec);
   if (spacings.size() > 1 && spacings.size() != grid.dimensions())
     throw UsageError{fmt::format("--spacing: give one number or {}, not {}", grid.dimensions(), spacings.size())};
 

@@ -12,7 +12,7 @@ void print_stats(const Job& job, const SourceArguments& source, bool json) {
   if (spec.levels.size() > 1)
     throw UsageError{fmt::format("the grid has {} levels, so pick one with --level", spec.levels.size())};
   prefer(spec, source, "missing", "nan");
-  Grid grid = job.open(spec);
+  Grid grid = job.ranks().open(spec);
   std::vector<FieldStats> fields;
   {
     Progress progress{"stats", job.leads()};

@@ -215,14 +215,6 @@ std::string print_options(const Options& options, bool only_tunes) {
   return lines;
 }
 
-void parse_options(Options& options, std::string_view settings) {
-  for (const std::string& setting : split(settings, ";\n")) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) fail(ErrorKind::option, "'{}' is not NAME=VALUE", setting);
-    options.set(setting.substr(0, equals), setting.substr(equals + 1));
-  }
-}
-
 std::string_view keyword(Storage storage) { return keyword_of(storage); }
 std::string_view keyword(Transport transport) { return keyword_of(transport); }
 std::string_view keyword(Numa numa) { return keyword_of(numa); }
@@ -231,6 +223,14 @@ std::string_view keyword(Numa numa) { return keyword_of(numa); }
 
 void Options::set(std::string_view name, std::string_view value) {
   detail::set_option(*this, name, detail::split(value, ","));
+}
+
+void Options::set_all(std::string_view settings) {
+  for (const std::string& setting : detail::split(settings, ";\n")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) detail::fail(ErrorKind::option, "'{}' is not NAME=VALUE", setting);
+    set(setting.substr(0, equals), setting.substr(equals + 1));
+  }
 }
 
 }  // namespace gridcache

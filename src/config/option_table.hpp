@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <gridcache/options.hpp>
+#include "base/export.hpp"
 
 namespace gridcache::detail {
 
@@ -21,7 +22,7 @@ struct OptionEntry {
   std::string (*print)(const Options&);
 };
 
-std::span<const OptionEntry> option_table();
+GRIDCACHE_PRIVATE_API std::span<const OptionEntry> option_table();
 std::vector<std::string> option_names();
 
 void set_option(Options& options, std::string_view name, const Items& items);
@@ -30,12 +31,10 @@ void set_option(Options& options, std::string_view name, const Items& items);
 Options with_environment(Options options);
 
 /// The options that only tune, or the others, as lines of `name=value`.
-std::string print_options(const Options& options, bool only_tunes);
-/// Settings of the form `name=value`, on lines or between semicolons.
-void parse_options(Options& options, std::string_view settings);
+GRIDCACHE_PRIVATE_API std::string print_options(const Options& options, bool only_tunes);
 
-std::string_view keyword(Storage storage);
-std::string_view keyword(Transport transport);
-std::string_view keyword(Numa numa);
+GRIDCACHE_PRIVATE_API std::string_view keyword(Storage storage);
+GRIDCACHE_PRIVATE_API std::string_view keyword(Transport transport);
+GRIDCACHE_PRIVATE_API std::string_view keyword(Numa numa);
 
 }  // namespace gridcache::detail

@@ -5,10 +5,11 @@
 #include <vector>
 
 #include <gridcache/options.hpp>
+#include "base/export.hpp"
 
 namespace gridcache::detail {
 
 /// `file` names the text in messages and anchors its relative paths.
-std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file);
+GRIDCACHE_PRIVATE_API std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file);
 
 }  // namespace gridcache::detail

@@ -10,31 +10,9 @@
 
 namespace gridcache::detail {
 
-inline constexpr std::size_t kMaxFields = 4096;
-inline constexpr std::size_t kMaxCellBytes = std::size_t{1} << 16;
 inline constexpr std::int64_t kMaxAxisLength = (std::int64_t{1} << 32) - 1;
 /// Byte offsets are computed in doubles, and must stay exact.
 inline constexpr std::int64_t kMaxGridBytes = std::int64_t{1} << 50;
-
-/// Everything about a grid but its cells.
-struct GridDescription {
-  std::string source;  ///< names the grid in messages
-  std::vector<std::string> variables;
-  std::vector<Axis> axes;
-  std::vector<Field> fields;
-  std::size_t cell_bytes = 0;
-  Index chunk = kOnes;      ///< the unit in which the source is best read
-  bool compressed = false;  ///< whether one cell costs as much as its chunk
-
-  [[nodiscard]] Index shape() const noexcept {
-    Index shape = kOnes;
-    for (std::size_t d = 0; d < axes.size(); ++d) shape[d] = axes[d].size;
-    return shape;
-  }
-  [[nodiscard]] std::uint64_t bytes() const noexcept {
-    return static_cast<std::uint64_t>(product(shape())) * cell_bytes;
-  }
-};
 
 class FileOnDisk;
 

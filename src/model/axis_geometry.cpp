@@ -5,8 +5,9 @@
 #include <limits>
 
 #include "base/fail.hpp"
+#include "base/number_type.hpp"
 #include "base/text.hpp"
-#include "model/field_codec.hpp"
+#include "rules/rules.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -48,18 +49,6 @@ std::int64_t period_of(const Axis& axis, double tolerance) {
 
 }  // namespace
 
-std::string hint_at_unmarked_longitude(const Axis& axis, double coordinate) {
-  const std::string name = fold(axis.name), units = fold(axis.units);
-  const bool looks_so =
-      name.starts_with("lon") || name == "lng" ||
-      (units.starts_with("degree") && !name.starts_with("lat") && units.find('n') == std::string::npos);
-  const double turned = coordinate + turns_towards((axis.lower + axis.upper) / 2, coordinate);
-  if (axis.longitude || !looks_so || (coordinate >= axis.lower && coordinate <= axis.upper) ||
-      !(turned >= axis.lower && turned <= axis.upper))
-    return "";
-  return fmt::format("'{}' would wrap around the globe if its units were degrees_east", axis.name);
-}
-
 double float32_rounding(const Axis& axis) {
   const double largest = std::max(std::abs(axis.node(0)), std::abs(axis.node(axis.size - 1)));
   return largest == 0 ? 0 : std::ldexp(1.0, std::ilogb(largest) - std::numeric_limits<float>::digits);
@@ -96,3 +85,17 @@ void derive_geometry(Axis& axis, std::string_view source, Registration registrat
 }
 
 }  // namespace gridcache::detail
+
+std::string gridcache::Axis::hint_at_unmarked_longitude(double coordinate) const {
+  const std::string folded_name = detail::fold(name), folded_units = detail::fold(units);
+  const bool has_its_name = folded_name.starts_with("lon") || folded_name == "lng";
+  const bool is_in_degrees = folded_units.starts_with("degree") && folded_units.find('n') == std::string::npos;
+  const bool looks_so = has_its_name || (is_in_degrees && !folded_name.starts_with("lat"));
+  if (longitude || !looks_so || covers(coordinate)) return "";
+  if (!covers(coordinate + turns_towards((lower + upper) / 2, coordinate))) return "";
+  return fmt::format("'{}' would wrap around the globe if its units were degrees_east", name);
+}
+
+double gridcache::turns_towards(double target, double longitude) {
+  return detail::rules::turns_towards<detail::ScalarOps>(target, longitude);
+}

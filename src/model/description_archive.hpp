@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/cell_reader.hpp"
+#include <gridcache/description.hpp>
 
 namespace gridcache::detail {
 

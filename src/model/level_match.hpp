@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/cell_reader.hpp"
+#include <gridcache/description.hpp>
 
 namespace gridcache::detail {
 

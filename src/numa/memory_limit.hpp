@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "base/export.hpp"
+
 namespace gridcache::detail {
 
 /// Of the node, or of the tightest of this process's control groups.
@@ -12,7 +14,7 @@ struct NodeMemory {
 };
 
 /// `root` is where /proc and /sys are.
-NodeMemory node_memory(const std::filesystem::path& root = "/");
+GRIDCACHE_PRIVATE_API NodeMemory node_memory(const std::filesystem::path& root = "/");
 std::uint64_t free_shared_memory_bytes();
 /// How many ranks the launcher says it started on this node; 1 without one. Needs no MPI.
 int launched_ranks_on_node();

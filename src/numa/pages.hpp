@@ -4,13 +4,14 @@
 #include <span>
 
 #include "base/descriptor.hpp"
+#include "base/export.hpp"
 
 namespace gridcache::detail {
 
 inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 /// Zeroed memory straight from the kernel, aligned for huge pages. Untouched pages cost nothing.
-class Pages {
+class GRIDCACHE_PRIVATE_API Pages {
 public:
   Pages() = default;
   /// Private to this process.

@@ -3,12 +3,13 @@
 #include <string>
 
 #include "base/descriptor.hpp"
+#include "base/export.hpp"
 #include "numa/pages.hpp"
 
 namespace gridcache::detail {
 
 /// An object in /dev/shm on its way to being mapped. No step throws before `map`, so that ranks stay in step.
-class SharedObject {
+class GRIDCACHE_PRIVATE_API SharedObject {
 public:
   static std::string unique_name();
   void open(const std::string& name, bool creates);

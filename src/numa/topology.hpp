@@ -4,15 +4,17 @@
 #include <span>
 #include <vector>
 
+#include "base/export.hpp"
+
 /// Domains are numbered as the kernel numbers its NUMA nodes. All calls are thread-safe.
 namespace gridcache::detail::numa {
 
 /// How many domains the CPUs that this job may use belong to.
-int domain_count();
+GRIDCACHE_PRIVATE_API int domain_count();
 /// The domains of the CPUs that this process is bound to, ascending; never empty.
-std::vector<int> process_domains();
+GRIDCACHE_PRIVATE_API std::vector<int> process_domains();
 /// The CPUs that this process is bound to, ascending; never empty.
-std::vector<int> process_cpus();
+GRIDCACHE_PRIVATE_API std::vector<int> process_cpus();
 /// Whether the calling thread may run on more than one domain.
 bool thread_can_migrate();
 /// The domain that the calling thread runs on just now.
@@ -21,6 +23,6 @@ int current_domain();
 /// Asks that the whole pages of `memory`, not yet touched, come from `domain`. False if the kernel refuses.
 bool place(std::span<std::byte> memory, int domain);
 /// Binds the calling thread. False if there is no such CPU.
-bool bind_thread(int cpu);
+GRIDCACHE_PRIVATE_API bool bind_thread(int cpu);
 
 }  // namespace gridcache::detail::numa

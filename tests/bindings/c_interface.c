@@ -38,11 +38,21 @@ int main(int argc, char** argv) {
   EXPECT(gridcache_sample(grid, (size_t)-1, points, values, NULL) != 0 && strstr(gridcache_last_error(), "negative"));
   EXPECT(gridcache_sample(grid, 2, points, values, status) == 0 && values[0] == -4200 &&
          status[1] == GRIDCACHE_OUTSIDE);
+  {
+    const double longitudes[] = {-180, -155}, latitudes[] = {20, 0, -90};
+    const double* columns[] = {longitudes, latitudes + 2};
+    const ptrdiff_t strides[] = {1, -2};
+    float floats[2];
+    EXPECT(gridcache_sample_columns(grid, 2, columns, strides, values, status) == 0 && values[0] == -4200 &&
+           values[1] == 2300 && status[1] == GRIDCACHE_OK);
+    EXPECT(gridcache_sample_columns_float(grid, 1, columns, NULL, floats, NULL) == 0 && floats[0] == -4200);
+    EXPECT(gridcache_sample_columns(grid, 2, NULL, NULL, values, NULL) == GRIDCACHE_ERROR_USAGE);
+  }
   EXPECT(gridcache_read(grid, first, count, &value) == 0 && value == -4200);
   EXPECT(gridcache_levels(grid) == 1 && gridcache_level(grid, 0, &level) == 0 && gridcache_level(grid, 1, &level) != 0);
   EXPECT(gridcache_counter(grid, "outside", &outside) == 0 && outside == 1 &&
          gridcache_counter(grid, "other", &outside) != 0);
-  EXPECT(gridcache_mpi_report(MPI_COMM_WORLD, grid, GRIDCACHE_JSON, &text) == 0 && strstr(text, "\"sum\": 6"));
+  EXPECT(gridcache_mpi_report(MPI_COMM_WORLD, grid, GRIDCACHE_JSON, &text) == 0 && strstr(text, "\"sum\": 12"));
   free(text);
   EXPECT(gridcache_close(grid) == 0);
 

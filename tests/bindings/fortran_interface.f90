@@ -44,6 +44,18 @@ program fortran_interface
   call expect(stat /= 0)
 
   pairs = 0
+  call grid%sample_columns(pairs, points(1, :), points(2, :), status=status)
+  call expect(all(nint(pairs(1, [1, 3])) == [-4200, 2300]) .and. status(2) == GRIDCACHE_OUTSIDE)
+  call grid%sample_columns(every_other, points(1, 3:1:-1), [20d0, 0d0, -90d0])
+  call expect(all(nint(every_other([1, 2, 5, 6])) == [2300, 2300, -4200, -4200]))
+  call grid%sample_columns(pairs, points(1, :), stat=stat)
+  call expect(stat /= 0)
+  call grid%sample_columns(pairs, points(1, :), points(2, :2), stat=stat)
+  call expect(stat /= 0)
+  call grid%sample_columns(pairs(:, :2), points(1, :), points(2, :), stat=stat)
+  call expect(stat /= 0)
+
+  pairs = 0
   call grid%sample(points(:, 3), pairs(:, 1))
   call grid%sample(points(:, 3:3), pairs(:, 2:2))
   call grid%sample(points(:, 3), pairs(:, 3), status(2:2))

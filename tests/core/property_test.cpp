@@ -13,13 +13,14 @@ TEST(Property, EverySimdTargetGivesTheReferenceAndTheSameBits) {
   for (std::uint64_t seed = 0; seed < 210; ++seed) {
     SCOPED_TRACE(seed);
     const Model model{seed};
-    const Grid grid = Grid::open(model.write(), model.options());
-    const auto first = model.first_lookups(grid, seed);
+    const auto file = model.write();
+    const auto first = model.first_lookups(Grid::open(file, model.options()), seed);
     for (const auto target : targets) {
       SCOPED_TRACE(hwy::TargetName(target));
       hwy::SetSupportedTargetsForTest(target);
       hwy::GetChosenTarget().Update(target);
-      EXPECT_TRUE(same_bits(model.check(grid, seed), first));
+      const Grid on_target = Grid::open(file, model.options());  // a grid keeps the passes that it opened with
+      EXPECT_TRUE(same_bits(model.check(on_target, seed), first));
     }
     hwy::SetSupportedTargetsForTest(0);
   }

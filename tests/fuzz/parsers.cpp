@@ -80,7 +80,7 @@ void points(std::string_view input) {
 /// Rank 0 sends the others its tuning as text.
 void check_tuning_travels(const Options& options) try {
   Options received;
-  parse_options(received, print_options(options, true));
+  received.set_all(print_options(options, true));
   EXPECT(print_options(received, true) == print_options(options, true) && received.cache == options.cache);
 } catch (const Error&) {
   EXPECT(!"options that were accepted are refused");
@@ -88,7 +88,7 @@ void check_tuning_travels(const Options& options) try {
 
 void options(std::string_view input) {
   Options parsed;
-  parse_options(parsed, input);
+  parsed.set_all(input);
   check_tuning_travels(parsed);
 }
 

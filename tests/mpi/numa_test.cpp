@@ -5,7 +5,7 @@
 #include <thread>
 
 #include <gridcache/mpi.hpp>
-#include "grid/lookup/level.hpp"
+#include "grid/open/grid_state.hpp"
 #include "numa/topology.hpp"
 #include "support/files.hpp"
 #include "support/world.hpp"
@@ -35,7 +35,7 @@ int domain_by_kernel(const std::byte* address) {
 TEST_F(TwoDomains, PagesLieOnTheirOwnersDomains) {
   for (const Numa mode : {Numa::place, Numa::copy}) {
     const Grid grid = mpi::open(MPI_COMM_WORLD, file_, {.numa = mode});
-    const detail::Pages& pages = grid.state().levels[0]->supply->store->pages;
+    const detail::Pages& pages = detail::GridState::of(grid).coarsest().cells.store().pages;
     // Each rank's share is split evenly over the domains that it is bound to.
     const std::vector<int> domains = numa::process_domains();
     ASSERT_EQ(domains.size() * static_cast<std::size_t>(world_size()), 2)
@@ -71,7 +71,7 @@ TEST(OneDomainHidden, PagesLieOnTheOtherAndValuesAreRight) {
   const auto file = shared_file([] { return ramp(2048, 1024); });
   for (const Numa mode : {Numa::place, Numa::copy, Numa::off}) {
     const Grid grid = mpi::open(MPI_COMM_WORLD, file, {.numa = mode});
-    const detail::Pages& pages = grid.state().levels[0]->supply->store->pages;
+    const detail::Pages& pages = detail::GridState::of(grid).coarsest().cells.store().pages;
     for (std::size_t offset = 0; offset < pages.size(); offset += 1 << 16)
       ASSERT_EQ(domain_by_kernel(pages.data() + offset), 1);
     for (const int cpu : numa::process_cpus())

@@ -60,6 +60,11 @@ class Commands(ProgramTest):
         (grid,) = json.loads(self.gridcache("info", "globe.nc", "--json", ranks=2).stdout)["grids"]
         self.assertEqual((grid["shape"], grid["axes"][0]["global"], grid["compressed"]), ([360, 181], True, True))
 
+    def test_info_prints_the_plan(self):
+        self.assertRegex(self.gridcache("info", "globe.nc").stdout, r"storage +replicated, [0-9.]+ KiB on this node")
+        text = self.gridcache("info", "globe.nc", "--storage", "on_demand", "--block", "32,16").stdout
+        self.assertRegex(text, "storage +on_demand, in blocks of 32 x 16")
+
     def test_info_explains_points_outside(self):
         arguments = ["info", "model.nc", "--variable", "vp", "--points", "-"]
         text = self.gridcache(*arguments, text="0,0,-500\n450,10,-3000\n").stdout

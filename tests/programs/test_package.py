@@ -12,7 +12,7 @@ class Package(ProgramTest):
     def setUpClass(cls):
         super().setUpClass()
         cls.execute("cpack", "-G", "DEB", "--config", BUILD / "CPackConfig.cmake", "-B", cls.folder)
-        cls.deb = next(cls.folder.glob("gridcache_0.1.0_*.deb"))
+        cls.deb = next(cls.folder.glob("gridcache_0.2.0_*.deb"))
         cls.execute("dpkg", "-x", cls.deb, "unpacked")
         cls.prefix = cls.folder / "unpacked/usr"
         cls.lib = next(cls.prefix.rglob("libgridcache.so")).parent
@@ -53,12 +53,14 @@ class Package(ProgramTest):
 
     def test_only_the_public_api_is_exported(self):
         for library in ("gridcache", "gridcache_core", "asagi", "asagi_nompi"):
-            self.assertIn(f"lib{library}.so.0.1]", self.execute("readelf", "-d", self.lib / f"lib{library}.so").stdout)
+            self.assertIn(f"lib{library}.so.0.2]", self.execute("readelf", "-d", self.lib / f"lib{library}.so").stdout)
             lines = self.execute("nm", "-DC", "--defined-only", self.lib / f"lib{library}.so").stdout.splitlines()
-            names = [line[19:] for line in lines if "GRIDCACHE_PRIVATE" not in line or library != "gridcache_core"]
+            names = [line[19:] for line in lines if "GRIDCACHE_PRIVATE" not in line]
             public = r"(\w+ (\w+ )?for |[\w:<>]+ |std::span<[^>]+> )?"
-            public += r"(GRIDCACHE$|gridcache::(?!detail::(?!throw_wrong))|gridcache_|asagi)"
+            public += r"(GRIDCACHE$|gridcache::(?!detail::)|gridcache_|asagi)"
             public += "|MPI_Finalize@"  # with MPICH
+            if library.startswith("asagi"):
+                self.assertNotIn("gridcache::detail", self.execute("nm", "-DC", self.lib / f"lib{library}.so").stdout)
             self.assertEqual([name for name in names if not re.match(public, name)], [])
 
     def test_a_missing_dependency_is_named_once(self):

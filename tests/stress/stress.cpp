@@ -132,6 +132,7 @@ std::vector<Usage> usage;
 TEST(Stress, EveryValueIsRight) {
   const auto& arguments = ::testing::internal::GetArgvs();
   ASSERT_EQ(arguments.size(), 2) << "usage: stress SECONDS";
+  mallopt(M_ARENA_MAX, 1);  // malloc_trim leaves the ends of other arenas, megabytes that come and go
   Stress stress;
   const double lost_per_open = stress.bytes_that_netcdf_loses_per_open();
   for (int part = 0; part < kParts; ++part) {

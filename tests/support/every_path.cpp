@@ -43,6 +43,14 @@ EveryPath::Answer EveryPath::look_up(const std::vector<double>& point) const {
     return values;
   };
 
+  const Path in_columns = [&](std::size_t count) {
+    std::vector<Column> columns;
+    for (const double& coordinate : point) columns.emplace_back(&coordinate, count, 0);
+    std::vector<double> values(count * fields);
+    grid.sample(columns, values);
+    return values;
+  };
+
   std::vector<double> cold(fields);
   std::optional<Error> refusal;
   try {
@@ -51,7 +59,8 @@ EveryPath::Answer EveryPath::look_up(const std::vector<double>& point) const {
     if (error.kind() == ErrorKind::usage) throw;  // a batch would see other points, and no mistake
     refusal = error;
   }
-  for (const auto& [path, count] : {std::pair{one_by_one, 2}, {batch, 1}, {batch, 3}, {batch, 601}}) {
+  for (const auto& [path, count] :
+       {std::pair{one_by_one, 2}, {batch, 1}, {batch, 3}, {batch, 601}, {in_columns, 2}, {in_columns, 99}}) {
     SCOPED_TRACE(std::to_string(count) + " points");
     if (refusal)
       expect_error(refusal->kind(), refusal->what(), [&, &path = path, count = count] { path(count); });

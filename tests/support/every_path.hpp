@@ -8,7 +8,7 @@
 namespace gridcache::test {
 
 /// A grid whose every lookup goes through all the library's drivers: a thread's first `at`, a later one, a small batch
-/// and a large one. They must give the same bits, or throw the same error.
+/// and a large one, also in columns. They must give the same bits, or throw the same error.
 class EveryPath {
 public:
   struct Answer {

@@ -39,6 +39,26 @@ void check_small_batches(const Grid& grid, std::span<const double> points, const
   EXPECT_EQ(statuses, status);
 }
 
+/// The columns take turns to be packed, to run backwards, and to lie among the other coordinates.
+void check_columns(const Grid& grid, std::span<const double> points, const std::vector<double>& values,
+                   const std::vector<Status>& status) {
+  const std::size_t dimensions = grid.dimensions(), count = status.size();
+  std::vector<std::vector<double>> copies(dimensions);
+  std::vector<Column> columns;
+  for (std::size_t d = 0; d < dimensions; ++d) {
+    for (std::size_t p = 0; p < count; ++p) copies[d].push_back(points[p * dimensions + d]);
+    if (d % 3 == 1) std::ranges::reverse(copies[d]);
+    const Column backwards{&copies[d].back(), count, -1};
+    const Column among{&points[d], count, static_cast<std::ptrdiff_t>(dimensions)};
+    columns.push_back(std::array{Column{copies[d]}, backwards, among}[d % 3]);
+  }
+  std::vector<double> from_columns(values.size(), -1);
+  std::vector<Status> statuses(count, Status{99});
+  grid.sample(columns, from_columns, statuses);
+  EXPECT_TRUE(same_bits(from_columns, values));
+  EXPECT_EQ(statuses, status);
+}
+
 }  // namespace
 
 Model::Model(std::uint64_t seed) {
@@ -376,6 +396,7 @@ std::vector<double> check_every_driver(
   EXPECT_TRUE(same_bits(single_floats, floats));
   EXPECT_TRUE(same_bits(std::vector<float>(values.begin(), values.end()), floats));
   check_small_batches(grid, coordinates, values, status);
+  check_columns(grid, coordinates, values, status);
   return values;
 }
 

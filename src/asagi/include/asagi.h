@@ -9,18 +9,18 @@
 #include <mpi.h>
 #endif
 
+#define ASAGI_API __attribute__((visibility("default")))
+
 /* NOLINTBEGIN(modernize-*): this header is older C++, and C */
 #ifdef __cplusplus
 
 namespace gridcache {
-namespace detail {
-struct PointPath;
+struct PointFunctions;
 }
-}  // namespace gridcache
 
 namespace asagi {
 
-class Grid {
+class ASAGI_API Grid {
 public:
   enum Type { BYTE, INT, LONG, FLOAT, DOUBLE };
 
@@ -83,13 +83,15 @@ public:
   int getInt(const double* pos, unsigned int level = 0) { return static_cast<int>(getLong(pos, level)); }
   virtual long getLong(const double* pos, unsigned int level = 0) = 0;
   float getFloat(const double* pos, unsigned int level = 0) {
-    return static_cast<float>(level == 0 && floatShortcut_ ? floatShortcut_(*path_, pos) : convertFirst(pos, level));
+    return static_cast<float>(level == 0 && floatShortcut_ ? floatShortcut_(*functions_, pos)
+                                                           : convertFirst(pos, level));
   }
   double getDouble(const double* pos, unsigned int level = 0) {
-    return level == 0 && doubleShortcut_ ? doubleShortcut_(*path_, pos) : convertFirst(pos, level);
+    return level == 0 && doubleShortcut_ ? doubleShortcut_(*functions_, pos) : convertFirst(pos, level);
   }
   void getBuf(void* buf, const double* pos, unsigned int level = 0) {
-    level == 0 && cellShortcut_ ? cellShortcut_(*path_, pos, static_cast<float*>(buf)) : convertCell(buf, pos, level);
+    level == 0 && cellShortcut_ ? cellShortcut_(*functions_, pos, static_cast<float*>(buf))
+                                : convertCell(buf, pos, level);
   }
 
   /// This rank's count, or 0 for an unknown name.
@@ -100,10 +102,10 @@ protected:
   virtual void convertCell(void* buf, const double* pos, unsigned int level) = 0;
 
   // Where no conversion is left to do, a lookup is one call, straight into the code that was picked for this grid.
-  const gridcache::detail::PointPath* path_ = nullptr;
-  double (*floatShortcut_)(const gridcache::detail::PointPath&, const double*) = nullptr;
-  double (*doubleShortcut_)(const gridcache::detail::PointPath&, const double*) = nullptr;
-  void (*cellShortcut_)(const gridcache::detail::PointPath&, const double*, float*) = nullptr;
+  const gridcache::PointFunctions* functions_ = nullptr;
+  double (*floatShortcut_)(const gridcache::PointFunctions&, const double*) = nullptr;
+  double (*doubleShortcut_)(const gridcache::PointFunctions&, const double*) = nullptr;
+  void (*cellShortcut_)(const gridcache::PointFunctions&, const double*, float*) = nullptr;
 };
 
 }  // namespace asagi
@@ -138,31 +140,31 @@ typedef enum {
 #endif
 
 /* Each is the member of asagi::Grid with the like name. */
-asagi_grid* asagi_grid_create(asagi_type type);
-asagi_grid* asagi_grid_create_array(asagi_type type);
-asagi_grid* asagi_grid_create_struct(unsigned int count, unsigned int blockLength[], unsigned long displacements[],
-                                     asagi_type types[]);
-void asagi_grid_set_threads(asagi_grid* handle, unsigned int threads);
-void asagi_grid_set_param(asagi_grid* handle, const char* name, const char* value, unsigned int level);
-asagi_error asagi_grid_open(asagi_grid* handle, const char* filename, unsigned int level);
-unsigned int asagi_grid_dimensions(asagi_grid* handle);
-double asagi_grid_min(asagi_grid* handle, unsigned int n);
-double asagi_grid_max(asagi_grid* handle, unsigned int n);
-double asagi_grid_delta(asagi_grid* handle, unsigned int n, unsigned int level);
-unsigned int asagi_grid_var_size(asagi_grid* handle);
-unsigned char asagi_grid_get_byte(asagi_grid* handle, const double* pos, unsigned int level);
-int asagi_grid_get_int(asagi_grid* handle, const double* pos, unsigned int level);
-long asagi_grid_get_long(asagi_grid* handle, const double* pos, unsigned int level);
-float asagi_grid_get_float(asagi_grid* handle, const double* pos, unsigned int level);
-double asagi_grid_get_double(asagi_grid* handle, const double* pos, unsigned int level);
-void asagi_grid_get_buf(asagi_grid* handle, void* buf, const double* pos, unsigned int level);
-void asagi_grid_close(asagi_grid* handle);
+ASAGI_API asagi_grid* asagi_grid_create(asagi_type type);
+ASAGI_API asagi_grid* asagi_grid_create_array(asagi_type type);
+ASAGI_API asagi_grid* asagi_grid_create_struct(unsigned int count, unsigned int blockLength[],
+                                               unsigned long displacements[], asagi_type types[]);
+ASAGI_API void asagi_grid_set_threads(asagi_grid* handle, unsigned int threads);
+ASAGI_API void asagi_grid_set_param(asagi_grid* handle, const char* name, const char* value, unsigned int level);
+ASAGI_API asagi_error asagi_grid_open(asagi_grid* handle, const char* filename, unsigned int level);
+ASAGI_API unsigned int asagi_grid_dimensions(asagi_grid* handle);
+ASAGI_API double asagi_grid_min(asagi_grid* handle, unsigned int n);
+ASAGI_API double asagi_grid_max(asagi_grid* handle, unsigned int n);
+ASAGI_API double asagi_grid_delta(asagi_grid* handle, unsigned int n, unsigned int level);
+ASAGI_API unsigned int asagi_grid_var_size(asagi_grid* handle);
+ASAGI_API unsigned char asagi_grid_get_byte(asagi_grid* handle, const double* pos, unsigned int level);
+ASAGI_API int asagi_grid_get_int(asagi_grid* handle, const double* pos, unsigned int level);
+ASAGI_API long asagi_grid_get_long(asagi_grid* handle, const double* pos, unsigned int level);
+ASAGI_API float asagi_grid_get_float(asagi_grid* handle, const double* pos, unsigned int level);
+ASAGI_API double asagi_grid_get_double(asagi_grid* handle, const double* pos, unsigned int level);
+ASAGI_API void asagi_grid_get_buf(asagi_grid* handle, void* buf, const double* pos, unsigned int level);
+ASAGI_API void asagi_grid_close(asagi_grid* handle);
 
 #ifndef ASAGI_NOMPI
-void asagi_grid_set_comm(asagi_grid* handle, MPI_Comm comm);
-asagi_error asagi_start_comm_thread(int cpu, MPI_Comm comm);
-void asagi_stop_comm_thread(void);
-int asagi_node_local_rank(MPI_Comm comm);
+ASAGI_API void asagi_grid_set_comm(asagi_grid* handle, MPI_Comm comm);
+ASAGI_API asagi_error asagi_start_comm_thread(int cpu, MPI_Comm comm);
+ASAGI_API void asagi_stop_comm_thread(void);
+ASAGI_API int asagi_node_local_rank(MPI_Comm comm);
 #endif
 
 #ifdef __cplusplus

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "model/axis_geometry.hpp"
+#include <algorithm>
+#include <cmath>
 
 namespace gridcache::cli {
 
@@ -10,7 +11,7 @@ double Coverage::nearest_turn(std::size_t d, double coordinate) const {
   const Axis& axis = axes_[d];
   const bool shifts =
       axis.longitude && std::isfinite(coordinate) && (coordinate < axis.lower || coordinate > axis.upper);
-  return shifts ? coordinate + detail::turns_towards((axis.lower + axis.upper) / 2, coordinate) : coordinate;
+  return shifts ? coordinate + turns_towards((axis.lower + axis.upper) / 2, coordinate) : coordinate;
 }
 
 bool Coverage::add(std::span<const double> point) {
@@ -19,7 +20,7 @@ bool Coverage::add(std::span<const double> point) {
     Along& along = along_[d];
     along.min = std::min(along.min, point[d]);
     along.max = std::max(along.max, point[d]);
-    if (locators_[d].covers(point[d])) continue;
+    if (axes_[d].covers(point[d])) continue;
     inside = false;
     const double x = nearest_turn(d, point[d]);
     if (std::isnan(x)) {
@@ -36,12 +37,12 @@ bool Coverage::add(std::span<const double> point) {
 }
 
 bool Coverage::fits(std::size_t points, std::size_t axis, double scale) const {
-  return locators_[axis].covers(along_[points].min / scale) && locators_[axis].covers(along_[points].max / scale);
+  return axes_[axis].covers(along_[points].min / scale) && axes_[axis].covers(along_[points].max / scale);
 }
 
 std::string Coverage::hint(std::size_t d) const {
   for (const double x : {along_[d].min, along_[d].max})
-    if (std::string hint = detail::hint_at_unmarked_longitude(axes_[d], x); !hint.empty()) return hint;
+    if (std::string hint = axes_[d].hint_at_unmarked_longitude(x); !hint.empty()) return hint;
   // A mesh that only pokes out has no such mistake.
   if (2 * (along_[d].below.count + along_[d].above.count) < count_ || count_ == 0) return "";
   for (std::size_t other = 0; other < axes_.size(); ++other)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/axis_locator.hpp"
+#include <gridcache/description.hpp>
 
 namespace gridcache::cli {
 
@@ -24,8 +24,7 @@ public:
     std::uint64_t not_a_number = 0;
   };
 
-  explicit Coverage(const std::vector<Axis>& axes)
-      : axes_{axes}, locators_(axes.begin(), axes.end()), along_(axes.size()) {}
+  explicit Coverage(const std::vector<Axis>& axes) : axes_{axes}, along_(axes.size()) {}
 
   /// Says whether the point is inside.
   bool add(std::span<const double> point);
@@ -43,7 +42,6 @@ private:
   [[nodiscard]] bool fits(std::size_t points, std::size_t axis, double scale) const;
 
   std::vector<Axis> axes_;
-  std::vector<detail::AxisLocator> locators_;
   std::vector<Along> along_;
   std::uint64_t count_ = 0;
   std::uint64_t outside_ = 0;

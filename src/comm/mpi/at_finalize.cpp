@@ -67,7 +67,7 @@ std::function<void()> release_at_finalize(std::function<void()> release) {
 #ifdef MPICH
 /// MPICH turns off its locks first thing, and aborts if the service thread held one just then. So the thread ends
 /// before that, by way of MPI's profiling interface; a profiler that is linked after us is called in turn.
-extern "C" int MPI_Finalize() {
+extern "C" GRIDCACHE_API int MPI_Finalize() {
   gridcache::detail::ServiceThread::instance().stop();
   return reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPI_Finalize"))();
 }

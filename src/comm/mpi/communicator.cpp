@@ -111,8 +111,13 @@ Communicator Communicator::merge_with(const Communicator& peer, int remote_leade
 
 void Communicator::barrier() const { check_mpi(MPI_Barrier(comm_), "wait for the other ranks"); }
 
+void Communicator::reduce(std::span<std::int64_t> numbers, MPI_Op op) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T, op, comm_),
+            "reduce");
+}
+
 std::int64_t Communicator::reduce(std::int64_t mine, MPI_Op op) const {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_INT64_T, op, comm_), "reduce");
+  reduce({&mine, 1}, op);
   return mine;
 }
 

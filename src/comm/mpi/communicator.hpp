@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/export.hpp"
 #include "comm/mpi/fail_together.hpp"
 
 namespace gridcache::detail {
@@ -25,11 +26,11 @@ inline void check_mpi(int status, std::string_view doing) {
 bool mpi_is_running();
 
 /// Whether MPI runs at `MPI_THREAD_MULTIPLE` on this rank.
-bool any_thread_may_call_mpi();
+GRIDCACHE_PRIVATE_API bool any_thread_may_call_mpi();
 bool is_main_thread();
 
 /// Owns a communicator whose errors are returned. Calls are collective unless they only ask for a rank or size.
-class Communicator {
+class GRIDCACHE_PRIVATE_API Communicator {
 public:
   Communicator() = default;
   /// If some ranks keep the others waiting, those say on standard error that they wait to `purpose`.
@@ -51,6 +52,7 @@ public:
   [[nodiscard]] Communicator merge_with(const Communicator& peer, int remote_leader, bool high) const;
 
   void barrier() const;
+  void reduce(std::span<std::int64_t> numbers, MPI_Op op) const;
   [[nodiscard]] std::int64_t reduce(std::int64_t mine, MPI_Op op) const;
   [[nodiscard]] std::int64_t min(std::int64_t mine) const { return reduce(mine, MPI_MIN); }
   [[nodiscard]] bool all(bool mine) const { return min(mine ? 1 : 0) == 1; }
@@ -91,6 +93,6 @@ void make_progress(const Communicator& comm, bool any_thread_may_call);
 inline constexpr std::size_t kWindowAlignment = 64;
 
 /// Collective. `mine` is aligned as above. Null on all ranks if MPI gives no window.
-MPI_Win create_window(const Communicator& comm, std::span<std::byte> mine);
+GRIDCACHE_PRIVATE_API MPI_Win create_window(const Communicator& comm, std::span<std::byte> mine);
 
 }  // namespace gridcache::detail

@@ -11,12 +11,6 @@
 
 namespace gridcache::detail {
 
-/// An error that every rank is known to have thrown, so that they may go on communicating.
-class CollectiveError : public Error {
-public:
-  using Error::Error;
-};
-
 /// Collective over a `Communicator` or `Group`. Runs `step`, which must not communicate, and waits for all. If it
 /// throws anywhere, every rank throws the same `CollectiveError`.
 void fail_together(const auto& ranks, const std::function<void()>& step) {

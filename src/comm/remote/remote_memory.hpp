@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "base/export.hpp"
 #include "comm/mpi/communicator.hpp"
 
 namespace gridcache::detail {
@@ -38,11 +39,12 @@ public:
 };
 
 /// Collective: reads by `MPI_Get`. Null on all ranks if MPI gives no window.
-std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byte> mine, std::size_t element_bytes);
+GRIDCACHE_PRIVATE_API std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byte> mine,
+                                                                 std::size_t element_bytes);
 
 /// Collective: a service thread answers requests. Needs `MPI_THREAD_MULTIPLE`.
-std::unique_ptr<RemoteMemory> offer_messages(Communicator comm, std::span<const std::byte> mine,
-                                             std::size_t element_bytes);
+GRIDCACHE_PRIVATE_API std::unique_ptr<RemoteMemory> offer_messages(Communicator comm, std::span<const std::byte> mine,
+                                                                   std::size_t element_bytes);
 
 enum class WindowSupport {
   none,

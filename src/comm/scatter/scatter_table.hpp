@@ -7,11 +7,12 @@
 #include <vector>
 
 #include <gridcache/scatter.hpp>
+#include "base/export.hpp"
 
 namespace gridcache::detail {
 
 /// Picks a scatter's algorithm; config/scatter.txt has the format.
-class ScatterTable {
+class GRIDCACHE_PRIVATE_API ScatterTable {
 public:
   /// `source` names the text in messages.
   ScatterTable(std::string_view text, std::string_view source);

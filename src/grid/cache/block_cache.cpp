@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "grid/report/tally.hpp"
+#include "grid/report/live_counters.hpp"
 #include "numa/memory_limit.hpp"
 
 namespace gridcache::detail {
@@ -12,14 +12,14 @@ std::int64_t BlockCache::room() const noexcept {
   return std::ssize(unused_) + std::max({allowed, budget_.least_for_each - std::ssize(frames_), std::int64_t{0}});
 }
 
-bool BlockCache::add_slab(bool is_owed) {
+bool BlockCache::add_slab(bool within_minimum) {
   // Slabs grow fast, to get huge pages early; their first touch by this thread puts them on its domain.
   const auto in_largest = static_cast<std::int64_t>((std::size_t{32} << 20) / budget_.block_bytes);
   const std::int64_t count =
       std::min({8 * std::ssize(frames_), in_largest, budget_.most_for_each - std::ssize(frames_)});
   const std::size_t bytes = static_cast<std::size_t>(std::max<std::int64_t>(count, 1)) * budget_.block_bytes;
   // The budgets of many grids can add up to more than the simulation has left.
-  if (!is_owed && bytes >= kHugePage / 2)
+  if (!within_minimum && bytes >= kHugePage / 2)
     if (const NodeMemory memory = node_memory(); memory.free_bytes < memory.limit_bytes / 64 + 4 * bytes) return false;
   slabs_.emplace_back(bytes);
   slab_used_bytes_ = slab_committed_bytes_ = 0;
@@ -29,12 +29,12 @@ bool BlockCache::add_slab(bool is_owed) {
 bool BlockCache::secure_room() {
   if (!unused_.empty()) return true;
   if (room() == 0) return false;
-  const bool is_owed = std::ssize(frames_) < budget_.least_for_each;
-  if ((slabs_.empty() || slab_used_bytes_ == slabs_.back().size()) && !add_slab(is_owed)) {
+  const bool within_minimum = std::ssize(frames_) < budget_.least_for_each;
+  if ((slabs_.empty() || slab_used_bytes_ == slabs_.back().size()) && !add_slab(within_minimum)) {
     budget_.left = 0;
     return false;
   }
-  if (budget_.left-- <= 0 && !is_owed) {
+  if (budget_.left-- <= 0 && !within_minimum) {
     ++budget_.left;
     return false;
   }
@@ -56,7 +56,7 @@ Frame* BlockCache::take(std::int64_t block) {
       Frame& victim = frames_[(start + i) % frames_.size()];
       if (victim.held) continue;
       give_back(victim);
-      bump(counters_.evictions);
+      increment(counters_.evictions);
     }
     if (unused_.empty()) return nullptr;
   }

@@ -32,8 +32,10 @@ public:
   [[nodiscard]] const std::byte* find(std::int64_t block) const noexcept {
     return reinterpret_cast<const std::byte*>(index_.find(block));  // NOLINT(performance-no-int-to-ptr)
   }
-  /// See `BlockMap::glance`.
-  [[nodiscard]] std::uintptr_t glance(std::int64_t block) const noexcept { return index_.glance(block); }
+  /// See `BlockMap::probe_first_slot`.
+  [[nodiscard]] std::uintptr_t probe_first_slot(std::int64_t block) const noexcept {
+    return index_.probe_first_slot(block);
+  }
 
   /// How many more blocks fit without an eviction, unless other threads take the budget first.
   [[nodiscard]] std::int64_t room() const noexcept;
@@ -48,8 +50,8 @@ public:
   [[nodiscard]] std::deque<Frame>& frames() noexcept { return frames_; }
 
 private:
-  /// False if memory is scarce, unless the next frame `is_owed` to this thread.
-  bool add_slab(bool is_owed);
+  /// False if memory is scarce, unless the next frame `within_minimum` to this thread.
+  bool add_slab(bool within_minimum);
 
   BlockMap<std::uintptr_t> index_;
   CacheBudget& budget_;

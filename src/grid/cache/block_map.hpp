@@ -14,7 +14,7 @@ public:
   [[nodiscard]] Value find(std::int64_t block) const noexcept { return entries_[slot_of(block)].value; }
 
   /// The same without a branch, but it overlooks a block that a collision has displaced.
-  [[nodiscard]] Value glance(std::int64_t block) const noexcept {
+  [[nodiscard]] Value probe_first_slot(std::int64_t block) const noexcept {
     const Entry& entry = entries_[home_of(block)];
     return entry.value & -static_cast<Value>(entry.block == block);
   }

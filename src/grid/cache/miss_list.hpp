@@ -15,12 +15,13 @@ public:
   /// The `point` of a cell whose lookup has been counted as a miss already.
   static constexpr std::uint32_t kCounted = ~std::uint32_t{0};
 
-  [[gnu::always_inline]] void add(const CellPlace& place, std::size_t slot, std::uint32_t point) {
+  [[gnu::always_inline]] void add(const CellPlace& place, std::size_t buffer_index, std::uint32_t point) {
     std::uint32_t group = group_after_.find(place.block);
     if (group == 0) [[unlikely]]
       group = add_group(place);
     ++groups_[group - 1].count;
-    cells_.push_back({static_cast<std::uint32_t>(place.offset), static_cast<std::uint32_t>(slot), point, group - 1});
+    cells_.push_back(
+        {static_cast<std::uint32_t>(place.offset), static_cast<std::uint32_t>(buffer_index), point, group - 1});
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return cells_.size(); }

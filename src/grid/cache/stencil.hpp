@@ -1,30 +1,34 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <cassert>
 
+#include "grid/cache/cell_access.hpp"
 #include "grid/cache/miss_list.hpp"
-#include "grid/cache/thread_table.hpp"
-#include "grid/report/tally.hpp"
-#include "model/axis_locator.hpp"
+#include "rules/rules.hpp"
 
 namespace gridcache::detail {
 
-/// The cells that one lookup reads in a grid of blocks. Corner `c` takes the upper node of the n-th dimension that
-/// was added with two nodes if bit n of `c` is set.
+/// Where in the caller's buffer the missed cells of one lookup are to arrive, in cells.
+struct MissTarget {
+  std::size_t first_corner = 0;
+  std::size_t corner_step = 1;
+  std::size_t point = 0;  ///< tells this lookup from the others of its `MissList`
+};
+
+/// The cells that one lookup reads in a grid of blocks: all combinations of its taps, with those along x running
+/// fastest.
 template <std::size_t MostCorners>
 class Stencil {
 public:
-  explicit Stencil(const BlockLayout& layout) : layout_{layout} { places_[0] = kOrigin; }
+  explicit Stencil(const BlockLayout& layout) : layout_{layout} { places_[0] = kNoDimensions; }
 
   /// Add the dimensions in order.
-  [[gnu::always_inline]] void add(std::size_t d, std::int64_t index) {
-    for (std::size_t c = 0; c < corners_; ++c) places_[c] = layout_.extend(places_[c], d, index);
-  }
-  [[gnu::always_inline]] void add(std::size_t d, std::int64_t lower, std::int64_t upper) {
-    for (std::size_t c = 0; c < corners_; ++c) places_[corners_ + c] = layout_.extend(places_[c], d, upper);
-    add(d, lower);
-    corners_ *= 2;
+  template <std::size_t Taps>
+  [[gnu::always_inline]] void add(std::size_t d, const std::array<std::int64_t, Taps>& taps) {
+    assert(corners_ * Taps <= MostCorners);
+    rules::add_axis(places_.data(), corners_, Taps,
+                    [&](const CellPlace& place, std::size_t tap) { return layout_.extend(place, d, taps[tap]); });
+    corners_ *= Taps;
   }
 
   [[nodiscard]] const CellPlace& place(std::size_t corner) const { return places_[corner]; }
@@ -32,22 +36,25 @@ public:
   /// Stores each corner's address, or null if it is not at hand. Says whether all were.
   [[gnu::always_inline]] bool find(const ThreadBlocks& blocks, const std::byte** cells) const {
     bool all = true;
-    for (std::size_t c = 0; c < corners_; ++c) all &= (cells[c] = blocks.find(places_[c])) != nullptr;
+    for (std::size_t c = 0; c < corners_; ++c) {
+      cells[c] = blocks.find(places_[c]);
+      all &= cells[c] != nullptr;
+    }
     return all;
   }
 
-  /// After `find` has failed: lists what is still not at hand, corner `c` for the slot `slot + c * slot_step`.
+  /// After `find` has failed: loads what gains nothing by waiting, and lists the corners that are still not at hand.
   [[gnu::always_inline]] void list_misses(ThreadState& thread, const std::byte** cells, MissList& misses,
-                                          std::size_t slot, std::size_t slot_step, std::size_t point) const {
+                                          const MissTarget& target) const {
     bool waited = false;
-    if (thread.blocks->can_find_harder()) {
+    if (thread.blocks->can_load_at_once()) {
       for (std::size_t c = 0; c < corners_; ++c)
-        if (cells[c] == nullptr) cells[c] = thread.blocks->find_harder(places_[c], waited);
-      if (waited) bump(thread.counters.misses);
+        if (cells[c] == nullptr) cells[c] = thread.blocks->find_or_load(places_[c], waited);
+      if (waited) increment(thread.counters.misses);
     }
-    const std::uint32_t wanted_by = waited ? MissList::kCounted : static_cast<std::uint32_t>(point);
+    const std::uint32_t wanted_by = waited ? MissList::kCounted : static_cast<std::uint32_t>(target.point);
     for (std::size_t c = 0; c < corners_; ++c)
-      if (cells[c] == nullptr) misses.add(places_[c], slot + c * slot_step, wanted_by);
+      if (cells[c] == nullptr) misses.add(places_[c], target.first_corner + c * target.corner_step, wanted_by);
   }
 
 private:
@@ -55,9 +62,5 @@ private:
   std::size_t corners_ = 1;
   std::array<CellPlace, MostCorners> places_;
 };
-
-/// The most dimensions that code compiled for `Dims` meets; see `visit_dimensions`.
-template <std::size_t Dims>
-inline constexpr std::size_t kMostDimensions = Dims > 0 ? Dims : kMaxDimensions;
 
 }  // namespace gridcache::detail

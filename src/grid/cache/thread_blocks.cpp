@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/stopwatch.hpp"
-#include "grid/report/tally.hpp"
+#include "grid/report/live_counters.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -12,16 +12,16 @@ namespace {
 constexpr std::size_t kBlocksInFlight = 64;
 constexpr std::size_t kRoundCells = 1 << 17;
 
-SiblingDirectory* directory_of(BlockSupply& supply, int domain) {
-  if (!supply.siblings_share) return nullptr;
-  const std::lock_guard lock{supply.directories_mutex};
-  return &supply.directories[domain];
+SiblingDirectory* directory_of(SharedBlockState& shared, int domain) {
+  if (!shared.siblings_share) return nullptr;
+  const std::lock_guard lock{shared.directories_mutex};
+  return &shared.directories[domain];
 }
 
 void timed(Counters& counters, auto&& wait) {
   const Stopwatch watch;
   wait();
-  bump(counters.nanoseconds_waited, static_cast<std::uint64_t>(watch.elapsed().count()));
+  increment(counters.nanoseconds_waited, static_cast<std::uint64_t>(watch.elapsed().count()));
 }
 
 /// Counts a lookup as one miss, however many of its cells set off a fetch.
@@ -41,44 +41,44 @@ private:
 
 }  // namespace
 
-ThreadBlocks::ThreadBlocks(BlockSupply& supply, Counters& counters)
-    : cell_bytes_{static_cast<std::int64_t>(supply.cell_bytes)},
+ThreadBlocks::ThreadBlocks(SharedBlockState& shared, Counters& counters)
+    : cell_bytes_{static_cast<std::int64_t>(shared.cell_bytes)},
       domain_{numa::current_domain()},
-      siblings_{directory_of(supply, domain_)},
-      cache_{supply.budget, siblings_, counters},
-      supply_{supply},
+      siblings_{directory_of(shared, domain_)},
+      cache_{shared.budget, siblings_, counters},
+      shared_{shared},
       counters_{counters} {
-  if (!supply.other_domains) {
-    in_place_ = supply.store->range;
-    in_place_data_ = supply.store->pages.data();
+  if (!shared.other_domains) {
+    in_place_ = shared.store->range;
+    in_place_data_ = shared.store->pages.data();
   }
-  if (supply.elsewhere && !supply.uncached) {
-    const FetchCosts costs = supply.elsewhere->costs();
+  if (shared.remote_or_file && !shared.uncached) {
+    const FetchCosts costs = shared.remote_or_file->costs();
     loads_at_once_ = costs.cell >= costs.block && costs.round_trip == 0;
   }
 }
 
 const BlockSource& ThreadBlocks::source_of(std::int64_t block) const {
-  const bool stored = supply_.other_domains && supply_.store->range.contains(supply_.layout.position_of(block));
-  return stored ? *supply_.other_domains : supply_.elsewhere->for_this_thread();
+  const bool stored = shared_.other_domains && shared_.store->range.contains(shared_.layout.position_of(block));
+  return stored ? *shared_.other_domains : shared_.remote_or_file->for_this_thread();
 }
 
 bool ThreadBlocks::adopt_share(std::int64_t position) {
-  if (!supply_.other_domains || !supply_.store->range.contains(position)) return false;
-  const DomainShare& share = supply_.store->share_of(position);
+  if (!shared_.other_domains || !shared_.store->range.contains(position)) return false;
+  const DomainShare& share = shared_.store->share_of(position);
   if (share.domain != domain_) return false;
   in_place_ = share.range;
-  in_place_data_ = supply_.store->at(share.range.first);
+  in_place_data_ = shared_.store->at(share.range.first);
   return true;
 }
 
 const std::byte* ThreadBlocks::find_block(std::int64_t block) {
-  const CellPlace start{block, supply_.layout.position_of(block), 0, 1};
+  const CellPlace start{block, shared_.layout.position_of(block), 0, 1};
   adopt_share(start.block_position);
   return find(start);
 }
 
-const std::byte* ThreadBlocks::find_harder(const CellPlace& place, bool& waited) {
+const std::byte* ThreadBlocks::find_or_load(const CellPlace& place, bool& waited) {
   if (!adopt_share(place.block_position) && loads_at_once_ && find(place) == nullptr && cache_.secure_room()) {
     load({&place.block, 1}, [](std::size_t, Frame& frame) { frame.held = false; });
     waited = true;
@@ -87,15 +87,15 @@ const std::byte* ThreadBlocks::find_harder(const CellPlace& place, bool& waited)
 }
 
 std::size_t ThreadBlocks::round_cells() const {
-  const bool rereads = supply_.elsewhere && supply_.elsewhere->for_this_thread().costs().rereads;
-  const std::size_t bytes = rereads ? supply_.round_bytes : 0;
-  const std::size_t cell_cost = supply_.cell_bytes + 3 * sizeof(WantedCell);
+  const bool rereads = shared_.remote_or_file && shared_.remote_or_file->for_this_thread().costs().rereads;
+  const std::size_t bytes = rereads ? shared_.round_bytes : 0;
+  const std::size_t cell_cost = shared_.cell_bytes + 3 * sizeof(WantedCell);
   return std::max(bytes, std::min(kRoundCells * cell_cost, std::size_t{8} << 20)) / cell_cost;
 }
 
 bool ThreadBlocks::keeps_block(const WantedCells& group, const FetchCosts& costs, const MissList& misses,
                                std::int64_t room, const Demand& demand) {
-  if (supply_.uncached) return false;
+  if (shared_.uncached) return false;
   if (costs.cell >= costs.block) return true;
   const double cells_cost =
       (costs.cell + costs.round_trip / static_cast<double>(misses.size())) * static_cast<double>(group.cells.size());
@@ -124,10 +124,10 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
   const std::int64_t room = cache_.room();
   for (const WantedCells& group : misses.by_block()) {
     if (const std::byte* arrived = cache_.find(group.block)) {
-      pick_cells(arrived, group.cells, buffer, supply_.cell_bytes);
+      pick_cells(arrived, group.cells, buffer, shared_.cell_bytes);
       continue;
     }
-    if (const BlockSource* next = source != nullptr && !supply_.other_domains ? source : &source_of(group.block);
+    if (const BlockSource* next = source != nullptr && !shared_.other_domains ? source : &source_of(group.block);
         next != source) {
       fetch_picked();
       source = next;
@@ -143,11 +143,11 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
       for (const WantedCell& cell : group.cells) missed.add(cell);
     }
   }
-  bump(counters_.misses, missed.count());
+  increment(counters_.misses, missed.count());
   fetch_picked();
   if (demand.single && kept.size() == 1 && costs.round_trip > 0) add_neighbours(kept_blocks, room);
   load(kept_blocks, [&](std::size_t which, Frame& frame) {
-    if (which < kept.size()) pick_cells(frame.data, kept[which]->cells, buffer, supply_.cell_bytes);
+    if (which < kept.size()) pick_cells(frame.data, kept[which]->cells, buffer, shared_.cell_bytes);
     frame.held = false;
   });
   misses.clear();
@@ -155,16 +155,16 @@ void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& de
 
 void ThreadBlocks::note_miss(std::int64_t block) {
   missed_blocks_.add(block);
-  bump(counters_.distinct_blocks, missed_blocks_.estimate() - counters_.distinct_blocks);
+  increment(counters_.distinct_blocks, missed_blocks_.estimate() - counters_.distinct_blocks);
 }
 
 void ThreadBlocks::add_neighbours(std::vector<std::int64_t>& blocks, std::int64_t room) {
   const std::int64_t missed = blocks.front(), count = FetchPolicy::read_ahead(cache_.frames().size());
   const std::int64_t first = missed / count * count;
-  for (std::int64_t block = first; count < room && block < std::min(first + count, supply_.layout.block_count());
+  for (std::int64_t block = first; count < room && block < std::min(first + count, shared_.layout.block_count());
        ++block)
     if (block != missed && cache_.find(block) == nullptr &&
-        !supply_.store->range.contains(supply_.layout.position_of(block)))
+        !shared_.store->range.contains(shared_.layout.position_of(block)))
       blocks.push_back(block);
 }
 
@@ -196,11 +196,11 @@ void ThreadBlocks::fill(std::span<Frame* const> frames) {
   using Outcome = SiblingDirectory::Outcome;
   const auto ask_siblings = [&](Frame& frame, bool wait) {
     if (siblings_ == nullptr) return Outcome::claimed;
-    const std::size_t bytes = static_cast<std::size_t>(supply_.layout.box_of(frame.block).cells()) * supply_.cell_bytes;
+    const std::size_t bytes = static_cast<std::size_t>(shared_.layout.box_of(frame.block).cells()) * shared_.cell_bytes;
     const Outcome outcome = siblings_->fill(frame, bytes, wait);
     if (outcome == Outcome::copied) {
-      bump(counters_.sibling_copies);
-      bump(counters_.copied_bytes, bytes);
+      increment(counters_.sibling_copies);
+      increment(counters_.copied_bytes, bytes);
     }
     return outcome;
   };
@@ -227,15 +227,15 @@ void ThreadBlocks::fill(std::span<Frame* const> frames) {
 }
 
 void ThreadBlocks::visit(const IndexBox& box, const BlockVisitor& visitor) {
-  const BlockLayout& layout = supply_.layout;
-  if (supply_.uncached) {
+  const BlockLayout& layout = shared_.layout;
+  if (shared_.uncached) {
     std::vector<std::byte> cells;
-    for_each_tile(box, load_edges(supply_.uncached->description()), [&](const IndexBox& slab) {
-      cells.resize(static_cast<std::size_t>(slab.cells()) * supply_.cell_bytes);
-      timed(counters_, [&] { supply_.uncached->read(slab, cells.data()); });
-      bump(counters_.misses);
-      bump(counters_.file_loads);
-      bump(counters_.file_bytes, cells.size());
+    for_each_tile(box, load_edges(shared_.uncached->description()), [&](const IndexBox& slab) {
+      cells.resize(static_cast<std::size_t>(slab.cells()) * shared_.cell_bytes);
+      timed(counters_, [&] { shared_.uncached->read(slab, cells.data()); });
+      increment(counters_.misses);
+      increment(counters_.file_loads);
+      increment(counters_.file_bytes, cells.size());
       visitor(cells.data(), slab);
     });
     return;
@@ -247,7 +247,7 @@ void ThreadBlocks::visit(const IndexBox& box, const BlockVisitor& visitor) {
     else
       absent.push_back(block);
   });
-  bump(counters_.misses, absent.size());
+  increment(counters_.misses, absent.size());
   load(absent, [&](std::size_t, Frame& frame) {
     visitor(frame.data, layout.box_of(frame.block));
     frame.held = false;
@@ -255,12 +255,12 @@ void ThreadBlocks::visit(const IndexBox& box, const BlockVisitor& visitor) {
 }
 
 bool ThreadBlocks::prefetch(std::span<const IndexBox> boxes) {
-  if (supply_.uncached) return false;
+  if (shared_.uncached) return false;
   // No more than one block past what the cache could ever hold, however large the box.
-  const auto most = static_cast<std::size_t>(std::max(supply_.budget.most_for_each, supply_.budget.least_for_each));
+  const auto most = static_cast<std::size_t>(std::max(shared_.budget.most_for_each, shared_.budget.least_for_each));
   std::vector<std::int64_t> absent;
   for (const IndexBox& box : boxes)
-    supply_.layout.for_each_block(box, [&](std::int64_t block) {
+    shared_.layout.for_each_block(box, [&](std::int64_t block) {
       if (absent.size() <= most && find_block(block) == nullptr) absent.push_back(block);
     });
   const bool listed_all = absent.size() <= most;
@@ -273,7 +273,7 @@ bool ThreadBlocks::prefetch(std::span<const IndexBox> boxes) {
   const std::unique_ptr<BlockCache, decltype(release)> holding{&cache_, release};
   for (Frame& frame : cache_.frames())
     frame.held = frame.block >= 0 && std::ranges::any_of(boxes, [&](const IndexBox& box) {
-                   return intersect(box, supply_.layout.box_of(frame.block)).cells() > 0;
+                   return intersect(box, shared_.layout.box_of(frame.block)).cells() > 0;
                  });
   return load(absent, [](std::size_t, Frame&) {}) == absent.size() && listed_all;
 }

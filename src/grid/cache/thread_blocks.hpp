@@ -15,13 +15,13 @@
 namespace gridcache::detail {
 
 /// Where the threads of one rank get a grid's cells.
-struct BlockSupply {
+struct SharedBlockState {
   BlockLayout layout;
   std::size_t cell_bytes = 0;
-  std::shared_ptr<const Store> store;                ///< its range may be empty
-  std::shared_ptr<const BlockSource> other_domains;  ///< null if all of the store is read in place
-  std::shared_ptr<const BlockSource> elsewhere;      ///< null if the store has everything
-  std::shared_ptr<const CellReader> uncached;        ///< set under `direct` storage
+  std::shared_ptr<const Store> store;                 ///< its range may be empty
+  std::shared_ptr<const BlockSource> other_domains;   ///< null if all of the store is read in place
+  std::shared_ptr<const BlockSource> remote_or_file;  ///< null if the store has everything
+  std::shared_ptr<const CellReader> uncached;         ///< set under `direct` storage
   CacheBudget budget;
   bool siblings_share = true;
   std::size_t round_bytes = 0;  ///< what a batch may spend on gathering misses from a file
@@ -34,7 +34,7 @@ struct BlockSupply {
 class ThreadBlocks {
 public:
   /// Call from that thread.
-  ThreadBlocks(BlockSupply& supply, Counters& counters);
+  ThreadBlocks(SharedBlockState& shared, Counters& counters);
 
   /// The cell if it is at hand, else null. Valid until this thread next evicts.
   [[nodiscard, gnu::always_inline]] const std::byte* find(const CellPlace& place) const noexcept {
@@ -47,21 +47,22 @@ public:
     return block == nullptr ? nullptr : block + place.offset * cell_bytes_;
   }
 
-  /// The cell's address, or 0, perhaps even though it is at hand. It has no branch for scattered points to mispredict.
-  [[nodiscard, gnu::always_inline]] std::uintptr_t glance(const CellPlace& place) const noexcept {
+  /// The cell's address, or 0 if it is not at hand, or not in the first slot that the hash table tries.
+  /// It has no branch for scattered points to mispredict.
+  [[nodiscard, gnu::always_inline]] std::uintptr_t probe_first_slot(const CellPlace& place) const noexcept {
     const auto stored = reinterpret_cast<std::uintptr_t>(in_place_data_) +
                         static_cast<std::uintptr_t>((place.block_position - in_place_.first) * cell_bytes_);
-    const std::uintptr_t block =
-        (stored & -static_cast<std::uintptr_t>(in_place_.contains(place.block_position))) | cache_.glance(place.block);
+    const std::uintptr_t block = (stored & -static_cast<std::uintptr_t>(in_place_.contains(place.block_position))) |
+                                 cache_.probe_first_slot(place.block);
     return (block + static_cast<std::uintptr_t>(place.offset * cell_bytes_)) & -static_cast<std::uintptr_t>(block != 0);
   }
 
-  /// Whether `find_harder` can ever succeed.
-  [[nodiscard]] bool can_find_harder() const noexcept { return supply_.other_domains != nullptr || loads_at_once_; }
+  /// Whether `find_or_load` can ever succeed.
+  [[nodiscard]] bool can_load_at_once() const noexcept { return shared_.other_domains != nullptr || loads_at_once_; }
   /// After `find` has failed: tries what never evicts and gains nothing by waiting for other misses.
-  const std::byte* find_harder(const CellPlace& place, bool& waited);
+  const std::byte* find_or_load(const CellPlace& place, bool& waited);
 
-  /// Copies each missed cell to its slot of `buffer`, and clears the list.
+  /// Copies each missed cell to its place in `buffer`, and clears the list.
   void resolve(MissList& misses, std::byte* buffer, const Demand& demand);
   /// How many cells a batch should gather before it resolves.
   [[nodiscard]] std::size_t round_cells() const;
@@ -91,7 +92,7 @@ private:
   int domain_;
   SiblingDirectory* siblings_;
   BlockCache cache_;
-  BlockSupply& supply_;
+  SharedBlockState& shared_;
   Counters& counters_;
   bool loads_at_once_ = false;
   FetchPolicy policy_;

@@ -1,8 +1,8 @@
 #include <gridcache/mpi.hpp>
 
 #include "comm/mpi/service_thread.hpp"
-#include "grid/distributed/mpi_team.hpp"
-#include "grid/report/tally.hpp"
+#include "grid/distributed/mpi_opening.hpp"
+#include "grid/open/grid_state.hpp"
 
 namespace gridcache::mpi {
 
@@ -13,25 +13,29 @@ Grid open(MPI_Comm comm, const std::filesystem::path& file, const Options& optio
 }
 
 Grid open(MPI_Comm comm, const GridSpec& spec) {
-  MpiTeam team{comm, "open " + (spec.levels.empty() ? spec.name : spec.levels.front().file.string())};
-  return team.open({origins_of(spec)}).front();
+  MpiOpening opening{comm, "open " + (spec.levels.empty() ? spec.name : spec.levels.front().file.string())};
+  return opening.open({sources_of(spec)}).front();
 }
 
 Catalog load(MPI_Comm comm, const std::filesystem::path& yaml_file) {
-  return MpiTeam{comm, "load " + yaml_file.string()}.load(yaml_file);
+  return MpiOpening{comm, "load " + yaml_file.string()}.load(yaml_file);
 }
 
 Grid from_array(MPI_Comm comm, const ArrayLayout& layout, const CellBox& mine, const Numbers& values,
                 const Options& options) {
-  return MpiTeam{comm, "make a grid of " + layout.name}.open({{origin_of(layout, values, &mine, options)}}).front();
+  return MpiOpening{comm, "make a grid of " + layout.name}.open({{source_of(layout, values, &mine, options)}}).front();
 }
 
 Grid from_array(MPI_Comm comm, const ArrayLayout& layout, const Numbers& values, const Options& options) {
   const std::vector<std::int64_t> zeros(layout.axes.size());
   const CellBox nothing{zeros, zeros};
-  return MpiTeam{comm, "make a grid of " + layout.name}
-      .open({{origin_of(layout, values, values.bytes.empty() ? &nothing : nullptr, options)}})
+  return MpiOpening{comm, "make a grid of " + layout.name}
+      .open({{source_of(layout, values, values.bytes.empty() ? &nothing : nullptr, options)}})
       .front();
+}
+
+std::unique_ptr<Collective> collective(MPI_Comm comm, std::string_view purpose) {
+  return std::make_unique<MpiCollective>(Communicator::duplicate(comm, purpose));
 }
 
 Counters counters(MPI_Comm comm, const Grid& grid) {
@@ -46,13 +50,14 @@ Report report(MPI_Comm comm, const Grid& grid) { return report(comm, Catalog{{{"
 
 Report report(MPI_Comm comm, const Catalog& catalog) {
   const Communicator job = Communicator::duplicate(comm, "make a report");
-  std::vector<const Ledger*> ledgers;
+  std::vector<const Recorder*> recorders;
   for (const std::string& name : catalog.names())
-    for (const auto& level : catalog.grid(name).state().levels) ledgers.push_back(level->ledger.get());
-  require_agreement(job, "the report", fmt::format("{} levels", ledgers.size()));
+    for (const auto& opened : GridState::of(catalog.grid(name)).levels)
+      recorders.push_back(opened->level.recorder.get());
+  require_agreement(job, "the report", fmt::format("{} levels", recorders.size()));
   Report report;
-  for (const Ledger* ledger : ledgers)
-    report.levels.push_back(ledger->report(job.allgather(std::vector{ledger->summary()})));
+  for (const Recorder* recorder : recorders)
+    report.levels.push_back(recorder->report(job.allgather(std::vector{recorder->summary()})));
   return report;
 }
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <vector>
 
-#include "grid/cache/thread_table.hpp"
-#include "grid/report/tally.hpp"
+#include "grid/cache/thread_slot.hpp"
+#include "grid/report/live_counters.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -67,8 +67,8 @@ void RemoteSource::fetch(std::span<const WantedBlock> blocks, Counters& counters
     cells += static_cast<std::size_t>(runs.back().count);
   }
   memory_->read(runs, static_cast<int>(thread_slot));
-  bump(counters.mpi_transfers, blocks.size());
-  bump(counters.mpi_bytes, cells * cell_bytes_);
+  increment(counters.mpi_transfers, blocks.size());
+  increment(counters.mpi_bytes, cells * cell_bytes_);
 }
 
 void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const {
@@ -97,9 +97,9 @@ void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer,
   const std::byte* next = packed.get();
   for (const WantedCells& group : groups)
     for (const WantedCell& cell : group.cells)
-      copy_element(buffer + cell.slot * bytes, std::exchange(next, next + bytes), bytes);
-  bump(counters.mpi_transfers, groups.size());
-  bump(counters.mpi_bytes, total * bytes);
+      copy_element(buffer + cell.buffer_index * bytes, std::exchange(next, next + bytes), bytes);
+  increment(counters.mpi_transfers, groups.size());
+  increment(counters.mpi_bytes, total * bytes);
 }
 
 void RemoteSource::close() {

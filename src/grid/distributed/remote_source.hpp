@@ -12,7 +12,7 @@ namespace gridcache::detail {
 /// Fetches from the stores of other nodes, and keeps this rank's share alive for them until `close`.
 class RemoteSource final : public BlockSource {
 public:
-  /// Collective. `comm` counts ranks as `partition` counts holders. `file` serves the threads that may not call MPI.
+  /// Collective. `comm` counts ranks as `partition` counts owners. `file` serves the threads that may not call MPI.
   RemoteSource(Communicator comm, Transport transport, const Partition& partition, std::shared_ptr<const Store> store,
                std::shared_ptr<const BlockSource> file);
 

@@ -2,7 +2,7 @@
 
 #include "comm/mpi/at_finalize.hpp"
 #include "comm/mpi/service_thread.hpp"
-#include "grid/distributed/mpi_team.hpp"
+#include "grid/distributed/mpi_opening.hpp"
 
 namespace gridcache::mpi {
 namespace {
@@ -57,7 +57,7 @@ void serve(MPI_Comm world, const std::filesystem::path& yaml_file) {
     ServiceThread::instance().meet(meeting.side);
   };
   try {
-    const Catalog catalog = MpiTeam{all.get(), "load " + yaml_file.string()}.load(absolute(yaml_file));
+    const Catalog catalog = MpiOpening{all.get(), "load " + yaml_file.string()}.load(absolute(yaml_file));
     wait_for_clients();
   } catch (const CollectiveError&) {
     wait_for_clients();
@@ -72,7 +72,7 @@ Connection connect(MPI_Comm world) {
     check_mpi(MPI_Send(nullptr, 0, MPI_BYTE, server, kFarewellTag, all->get()), "leave the servers");
   });
   try {
-    Catalog catalog = MpiTeam{meeting.all->get(), "load the servers' grids", false}.load({});
+    Catalog catalog = MpiOpening{meeting.all->get(), "load the servers' grids", false}.load({});
     MPI_Comm own = MPI_COMM_NULL;
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     check_mpi(MPI_Comm_split(meeting.side.get(), program_number(), 0, &own), "split the clients by program");

@@ -1,8 +1,8 @@
 #include <gridcache/subdomain.hpp>
 
+#include "base/number_type.hpp"
 #include "base/strided_copy.hpp"
 #include "comm/mpi/communicator.hpp"
-#include "model/field_codec.hpp"
 
 namespace gridcache::mpi {
 

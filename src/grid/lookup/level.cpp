@@ -3,81 +3,62 @@
 #include <fmt/format.h>
 
 #include "base/fail.hpp"
-#include "grid/lookup/point_lookup.hpp"
-#include "grid/report/tally.hpp"
-#include "model/axis_geometry.hpp"
 
 namespace gridcache::detail {
+namespace {
 
-Level::Level(GridDescription grid, Options chosen, std::unique_ptr<BlockSupply> blocks, std::shared_ptr<Ledger> record)
-    : slots{record->threads.slots()},
-      strides{strides_of(grid.shape(), grid.cell_bytes)},
-      first_codec{grid.fields.front()},
-      layout{blocks->layout},
-      codecs(grid.fields.begin(), grid.fields.end()),
-      description{std::move(grid)},
-      options{std::move(chosen)},
-      supply{std::move(blocks)},
-      ledger{std::move(record)} {
-  dimensions = description.axes.size();
-  field_count = codecs.size();
-  cell_bytes = description.cell_bytes;
-  for (std::size_t d = 0; d < dimensions; ++d) locators[d] = AxisLocator{description.axes[d]};
-  for (std::size_t d = 0; d + 1 < dimensions; d += 2) pairs[d / 2] = {locators[d], locators[d + 1]};
-  alike = are_alike(codecs);
-  plain_floats = are_plain_floats(codecs);
-  if (ledger->placement.block.empty()) dense = supply->store->pages.data();
-  choose_point_path(*this);
-}
-
-ThreadState& Level::enrol() const {
-  if (!supply) fail(ErrorKind::usage, "{}: the grid has been closed", description.source);
-  return ledger->threads.enrol(dense == nullptr ? supply.get() : nullptr, options.numa != Numa::off);
-}
-
-bool Level::clamps(const double* point, ThreadState& state) const {
-  if (options.outside == Outside::nan) return false;
-  if (options.outside == Outside::error ||
-      std::any_of(point, point + dimensions, [](double x) { return std::isnan(x); }))
-    fail_outside(point, state);
-  return true;
-}
-
-void Level::fail_outside(const double* point, ThreadState& state) const {
-  bump(state.counters.outside);
-  throw Error{ErrorKind::outside, outside_message(point)};
-}
-
-std::string Level::outside_message(const double* point) const {
-  std::vector<std::string> causes;
-  for (std::size_t d = 0; d < dimensions; ++d) {
-    const Axis& axis = description.axes[d];
-    if (std::isnan(point[d])) {
-      causes.push_back(fmt::format("{} is NaN", axis.name));
-    } else if (!locators[d].covers(point[d])) {
-      causes.push_back(fmt::format("{} = {} is not in [{}, {}]", axis.name, point[d], axis.lower, axis.upper));
-      if (const std::string hint = hint_at_unmarked_longitude(axis, point[d]); !hint.empty())
-        causes.back() += " (" + hint + ")";
-    }
+StencilShape shape_of(Interpolation interpolation, const Geometry& geometry, const CellAccess& cells) {
+  StencilShape shape{.taps = rules::visit_method(interpolation, []<class Method>(Method) {
+                       static_assert(Method::kTaps <= WidestMethod::kTaps,
+                                     "a strip's arrays are too short for this method");
+                       return Method::kTaps;
+                     })};
+  for (std::size_t d = 0; d < geometry.axes().size(); ++d) {
+    shape.strides[d] = static_cast<double>(cells.stride(d));
+    shape.last_regular_taps[d] = static_cast<double>(std::max<std::int64_t>(geometry.axis(d).size - shape.taps, 0));
+    if (shape.taps == 1 || geometry.axis(d).size == 1) continue;
+    shape.blended_axes[shape.blended_count++] = d;
+    rules::add_axis(shape.corner_steps.data(), shape.corners, shape.taps,
+                    [&](std::int64_t step, std::size_t tap) { return step + tap * cells.stride(d); });
+    shape.corners *= shape.taps;
   }
-  return fmt::format("{}: the point ({}) is outside the grid: {}", description.source,
-                     fmt::join(point, point + dimensions, ", "), fmt::join(causes, " and "));
+  return shape;
 }
 
-void Level::fail_missing(const double* point) const {
+}  // namespace
+
+Level::Level(GridDescription grid, const Options& options, std::unique_ptr<SharedBlockState> blocks,
+             std::shared_ptr<Recorder> level_recorder)
+    : description{std::move(grid)},
+      interpolation{options.interpolation},
+      outside{options.outside},
+      recorder{std::move(level_recorder)},
+      decoding{description, blocks->store->may_have_missing},
+      cells{std::move(blocks), *recorder},
+      geometry{description.axes},
+      stencil{shape_of(interpolation, geometry, cells)},
+      locating{pick_locating_passes(interpolation, description.axes.size())},
+      evaluating{pick_evaluating_passes(interpolation, stencil.blended_count, decoding)} {
+  dimensions = description.axes.size();
+  field_count = description.fields.size();
+  cell_bytes = description.cell_bytes;
+  own_missing = options.missing;
+  fetches_blocks = cells.dense() == nullptr;
+  for (std::size_t d = 0; d + 1 < dimensions; d += 2) axis_pairs[d / 2] = {geometry.axis(d), geometry.axis(d + 1)};
+  pick_point_functions();
+}
+
+void Level::admit_outside(const double* point, bool needs_cell) const {
+  increment(cells.thread().counters.outside);
+  const auto action = rules::outside_action(outside, rules::has_nan(point, dimensions));
+  if (action == rules::OutsideAction::refuse || (action == rules::OutsideAction::blank && needs_cell))
+    throw Error{ErrorKind::outside, outside_message(description, point)};
+}
+
+void Level::refuse_missing(const double* point) const {
+  increment(cells.thread().counters.missing);
   fail(ErrorKind::missing, "{}: the value at ({}) is missing", description.source,
        fmt::join(point, point + dimensions, ", "));
-}
-
-void Level::close() {
-  if (const auto closing = std::exchange(on_close, nullptr)) closing();
-  release();
-}
-
-void Level::release() noexcept {
-  ledger->threads.drop_caches();
-  supply.reset();
-  while_open.reset();
 }
 
 }  // namespace gridcache::detail

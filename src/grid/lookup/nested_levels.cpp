@@ -1,168 +1,144 @@
-#include "grid/lookup/nested_levels.hpp"
-
 #include <algorithm>
-#include <cstring>
-#include <numeric>
+#include <bit>
+#include <cassert>
 
-#include "base/fail.hpp"
-#include "grid/lookup/batch_lookup.hpp"
-#include "grid/lookup/point_lookup.hpp"
-#include "model/level_match.hpp"
+#include "grid/lookup/lookup.hpp"
+#include "rules/rules.hpp"
 
 namespace gridcache::detail {
 namespace {
 
-const GridState& grid_of(const PointPath& path) { return static_cast<const GridState&>(path); }
-
+/// Hands a batch down from the finest level, a piece at a time.
 template <class Value>
-void nested_fields(const PointPath& path, const double* point, Value* values) {
-  const GridState& grid = grid_of(path);
-  for (std::size_t n = grid.levels.size() - 1; n > 0; --n) {
-    const Level& level = *grid.levels[n];
-    if (!level.covers(point)) continue;
-    if (level.options.missing == Missing::nan)
-      level.fields(point, values);
-    else
-      look_up_point(level, point, std::span{values, grid.field_count}, Missing::nan);
-    if (!has_nan(values, grid.field_count)) return;
-  }
-  grid.levels.front()->fields(point, values);
-}
+struct Descent {
+  const Points& points;
+  std::size_t fields;
+  Value* all_values;
+  Status* status;
+  std::size_t piece;
+  std::vector<std::uint64_t> open{};  ///< a bit for each point of the piece that has no answer yet
+  std::vector<std::uint64_t> covered{};
+  // For the points that one level is asked: their numbers within the piece, and so on.
+  std::unique_ptr<std::uint32_t[]> asked = std::make_unique_for_overwrite<std::uint32_t[]>(piece);
+  std::unique_ptr<double[]> coordinates = std::make_unique_for_overwrite<double[]>(piece * points.dimensions);
+  std::unique_ptr<Value[]> answers = std::make_unique_for_overwrite<Value[]>(piece * fields);
+  std::unique_ptr<Status[]> outcomes = std::make_unique_for_overwrite<Status[]>(piece);
 
-double nested_first_field(const PointPath& path, const double* point) {
-  std::array<double, kMaxFields> values;
-  nested_fields(path, point, values.data());
-  return values[0];
-}
-
-void coarsest_raw_cell(const PointPath& path, const double* point, std::byte* cell) {
-  const Level& level = *grid_of(path).levels.front();
-  level.raw_cell(level, point, cell);
-}
-
-/// Hands the points down from the finest level, a piece at a time. `Dims` is as for `visit_dimensions`.
-template <std::size_t Dims, class Value>
-class Descent {
-public:
-  Descent(const GridState& grid, std::size_t piece)
-      : grid_{grid},
-        open_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
-        was_open_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
-        asked_{std::make_unique_for_overwrite<std::uint32_t[]>(piece)},
-        picked_{std::make_unique_for_overwrite<double[]>(piece * dimensions())},
-        answers_{std::make_unique_for_overwrite<Value[]>(piece * grid.field_count)},
-        outcomes_{std::make_unique_for_overwrite<Status[]>(piece)} {}
-
-  /// `status` may be null.
-  void run(const double* points, std::size_t count, Value* values, Status* status) {
-    std::iota(open_.get(), open_.get() + count, 0);
-    for (std::size_t n = grid_.levels.size() - 1; n > 0; --n) {
-      const Places asked = take_covered(*grid_.levels[n], points, count);
-      answer(*grid_.levels[n], asked, Missing::nan, points, values, status);
-      count = reopen_unanswered(asked, count - asked.size());
+  void run(std::span<const Lookup* const> levels, std::size_t first, std::size_t count, Missing missing) {
+    open.assign((count + 63) / 64, ~std::uint64_t{0});
+    covered.resize(open.size());
+    open.back() >>= open.size() * 64 - count;
+    for (std::size_t n = levels.size() - 1; n > 0; --n) {
+      levels[n]->covers(points, first, count, covered.data());
+      const std::size_t taken = take_covered();
+      answer(*levels[n], first, taken, Missing::nan);
+      reopen_unanswered(taken);
     }
-    const Level& coarsest = *grid_.levels.front();
-    answer(coarsest, {open_.get(), count}, coarsest.options.missing, points, values, status);
+    std::ranges::fill(covered, ~std::uint64_t{0});
+    answer(*levels.front(), first, take_covered(), missing);
+  }
+
+  /// Moves the open points that are covered to the list of those to ask, and returns how many.
+  std::size_t take_covered() {
+    std::uint32_t* next = asked.get();
+    for (std::uint32_t word = 0; word < open.size(); ++word) {
+      std::uint64_t taken = open[word] & covered[word];
+      open[word] &= ~taken;
+      for (; taken != 0; taken &= taken - 1) *next++ = word * 64 + std::countr_zero(taken);
+    }
+    return next - asked.get();
+  }
+
+  void answer(const Lookup& level, std::size_t first, std::size_t count, Missing missing) {
+    visit_dimensions(points.dimensions, [&, from = points, rows = coordinates.get()]<std::size_t Dims>() {
+      const std::size_t dimensions = known_or<Dims>(from.dimensions);
+      for (std::size_t i = 0; i < count; ++i)
+        for (std::size_t d = 0; d < dimensions; ++d) rows[i * dimensions + d] = from.coordinate(first + asked[i], d);
+    });
+
+    Value* values = all_values + first * fields;
+    level.sample({coordinates.get(), points.dimensions, count}, answers.get(), outcomes.get(), missing);
+    if (fields == 1)
+      for (std::size_t i = 0; i < count; ++i) values[asked[i]] = answers[i];
+    else
+      for (std::size_t i = 0; i < count; ++i) std::copy_n(&answers[i * fields], fields, values + asked[i] * fields);
+    for (std::size_t i = 0; status != nullptr && i < count; ++i) status[first + asked[i]] = outcomes[i];
+  }
+
+  void reopen_unanswered(std::size_t count) {
+    std::uint8_t any_not_ok = 0;
+    for (const Status outcome : std::span{outcomes.get(), count}) any_not_ok |= static_cast<std::uint8_t>(outcome);
+    for (std::size_t i = 0; any_not_ok != 0 && i < count; ++i)
+      open[asked[i] / 64] |= std::uint64_t{outcomes[i] != Status::ok} << asked[i] % 64;
+  }
+};
+
+class NestedLevels final : public Lookup {
+public:
+  explicit NestedLevels(std::vector<const Lookup*> levels) : levels_{std::move(levels)} {
+    const Lookup& coarsest = *levels_.front();
+    static_cast<PointFunctions&>(*this) = {coarsest.dimensions, coarsest.field_count, coarsest.cell_bytes,
+                                           first_field_of,      fields_of<float>,     fields_of<double>,
+                                           coarsest_raw_cell};
+    own_missing = coarsest.own_missing;
+    fetches_blocks = std::ranges::any_of(levels_, &Lookup::fetches_blocks);
+    if (!fetches_blocks) small_batch_limit = 16;
+  }
+
+  void sample(const Points& points, Output output, Status* status, Missing missing) const override {
+    // Small pieces stay in the processor's cache; a level that fetches blocks gains more from large ones.
+    const std::size_t numbers = fetches_blocks ? 1 << 20 : 1 << 12;
+    const std::size_t piece = std::min(points.count, std::max<std::size_t>(numbers / (dimensions + field_count), 256));
+    output.visit([&]<class Value>(Value* values) {
+      Descent<Value> descent{points, field_count, values, status, piece};
+      for (std::size_t first = 0; first < points.count; first += piece)
+        descent.run(levels_, first, std::min(piece, points.count - first), missing);
+    });
+  }
+
+  /// As the bounds of a grid are those of level 0.
+  [[nodiscard]] bool covers(const double* point) const override { return levels_.front()->covers(point); }
+  void covers(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const override {
+    levels_.front()->covers(points, first, count, bits);
   }
 
 private:
-  using Places = std::span<const std::uint32_t>;  ///< of points in the piece
-
-  [[nodiscard]] std::size_t dimensions() const { return grid_.levels.front()->template dimensions_as<Dims>(); }
-
-  /// Each place is written to both lists, and one of them moves on, so that there is no branch to mispredict.
-  [[gnu::noinline]] Places take_covered(const Level& level, const double* points, std::size_t count) {
-    std::swap(open_, was_open_);  // in place, each load would wait for the stores before it
-    const std::uint32_t* was_open = was_open_.get();
-    std::uint32_t *open = open_.get(), *asked = asked_.get();
-    std::size_t taken = 0;
-    const auto take = [&](auto covers) {
-      for (std::size_t i = 0; i < count; ++i) {
-        const std::uint32_t place = asked[taken] = open[i - taken] = was_open[i];
-        taken += static_cast<std::size_t>(covers(points + place * dimensions()));
-      }
-    };
-    if (std::ranges::any_of(level.locators, [](const AxisLocator& axis) { return axis.circle > 0; }))
-      take([&](const double* point) { return level.covers<Dims>(point); });
-    else
-      take([&](const double* point) { return level.covers<Dims, false>(point); });
-    return {asked, taken};
+  static const NestedLevels& self(const PointFunctions& functions) {
+    return static_cast<const NestedLevels&>(functions);
   }
 
-  [[gnu::noinline]] void answer(const Level& level, Places places, Missing missing, const double* points, Value* values,
-                                Status* status) {
-    const std::size_t fields = grid_.field_count, count = places.size();
-    double* picked = picked_.get();
-    Value* answers = answers_.get();
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i)
-      std::memcpy(picked + i * dimensions(), points + places[i] * dimensions(), dimensions() * sizeof(double));
-    look_up_batch(level, {picked, count * dimensions()}, std::span{answers, count * fields}, {outcomes_.get(), count},
-                  missing);
-    if (fields == 1) {
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < count; ++i) values[places[i]] = answers[i];
-    } else {
-      for (std::size_t i = 0; i < count; ++i) std::copy_n(answers + i * fields, fields, values + places[i] * fields);
+  template <class Value>
+  static void fields_of(const PointFunctions& functions, const double* point, Value* values) {
+    const std::vector<const Lookup*>& levels = self(functions).levels_;
+    for (std::size_t n = levels.size() - 1; n > 0; --n) {
+      const Lookup& level = *levels[n];
+      if (!level.covers(point)) continue;
+      if (level.own_missing == Missing::nan)
+        level.all_fields(point, values);
+      else
+        level.sample({point, functions.dimensions, 1}, values, nullptr, Missing::nan);
+      if (!rules::has_nan(values, functions.field_count)) return;
     }
-    for (std::size_t i = 0; status != nullptr && i < count; ++i) status[places[i]] = outcomes_[i];
+    levels.front()->all_fields(point, values);
+  }
+  static double first_field_of(const PointFunctions& functions, const double* point) {
+    std::array<double, kMaxFields> values;
+    fields_of(functions, point, values.data());
+    return values[0];
+  }
+  static void coarsest_raw_cell(const PointFunctions& functions, const double* point, std::byte* cell) {
+    const Lookup& coarsest = *self(functions).levels_.front();
+    coarsest.raw_cell(coarsest, point, cell);
   }
 
-  /// Returns how many are open then.
-  std::size_t reopen_unanswered(Places asked, std::size_t open_count) {
-    std::uint8_t any = 0;
-    for (const Status outcome : std::span{outcomes_.get(), asked.size()}) any |= static_cast<std::uint8_t>(outcome);
-    for (std::size_t i = 0; any != 0 && i < asked.size(); ++i)
-      if (outcomes_[i] != Status::ok) open_[open_count++] = asked[i];
-    return open_count;
-  }
-
-  const GridState& grid_;
-  std::unique_ptr<std::uint32_t[]> open_;
-  std::unique_ptr<std::uint32_t[]> was_open_;
-  std::unique_ptr<std::uint32_t[]> asked_;
-  std::unique_ptr<double[]> picked_;
-  std::unique_ptr<Value[]> answers_;
-  std::unique_ptr<Status[]> outcomes_;
+  std::vector<const Lookup*> levels_;
 };
 
 }  // namespace
 
-Grid nest(std::vector<std::shared_ptr<Level>> levels) {
-  if (levels.empty()) fail(ErrorKind::levels, "a grid needs at least one level");
-  const Level& coarsest = *levels.front();
-  for (std::size_t finer = 1; finer < levels.size(); ++finer)
-    for (const std::size_t coarser : {std::size_t{0}, finer - 1})
-      require_match(levels[coarser]->description, levels[finer]->description);
-  const std::size_t few = std::ranges::min(levels, {}, &Level::few)->few;
-  const PointPath path{coarsest.dimensions,
-                       coarsest.field_count,
-                       coarsest.cell_bytes,
-                       nested_first_field,
-                       {nested_fields<float>, one_by_one<float>},
-                       {nested_fields<double>, one_by_one<double>},
-                       coarsest_raw_cell,
-                       few};
-  return Grid{std::make_shared<GridState>(GridState{path, std::move(levels)})};
+std::unique_ptr<Lookup> nest(std::vector<const Lookup*> levels) {
+  assert(levels.size() > 1);
+  return std::make_unique<NestedLevels>(std::move(levels));
 }
-
-template <class Value>
-void look_up_nested(const GridState& grid, std::span<const double> points, std::span<Value> values,
-                    std::span<Status> status) {
-  const std::size_t dimensions = grid.dimensions, fields = grid.field_count, total = points.size() / dimensions;
-  // Small pieces stay in the processor's cache; a level that fetches blocks gains more from large ones.
-  const bool in_place = std::ranges::all_of(grid.levels, [](const auto& level) { return level->dense != nullptr; });
-  const std::size_t piece =
-      std::min(total, std::max<std::size_t>((in_place ? 1 << 12 : 1 << 20) / (dimensions + fields), 256));
-  visit_dimensions(dimensions, [&](auto dims) {
-    Descent<dims(), Value> descent{grid, piece};
-    for (std::size_t first = 0; first < total; first += piece)
-      descent.run(&points[first * dimensions], std::min(piece, total - first), &values[first * fields],
-                  status.empty() ? nullptr : &status[first]);
-  });
-}
-
-template void look_up_nested(const GridState&, std::span<const double>, std::span<float>, std::span<Status>);
-template void look_up_nested(const GridState&, std::span<const double>, std::span<double>, std::span<Status>);
 
 }  // namespace gridcache::detail

@@ -1,23 +1,70 @@
 #include <gridcache/grid.hpp>
 
 #include "base/fail.hpp"
-#include "grid/lookup/box_read.hpp"
-#include "grid/lookup/nested_levels.hpp"
-#include "grid/lookup/sampling.hpp"
+#include "grid/open/events.hpp"
 #include "grid/open/opening.hpp"
 #include "model/coordinate_box.hpp"
 
 namespace gridcache {
 namespace {
 
-using detail::GridState;
-using detail::Level;
+using namespace detail;
 
-const Level& coarsest(const GridState& state) { return *state.levels.front(); }
+const Lookup& lookup_of(const PointFunctions* functions) { return static_cast<const Lookup&>(*functions); }
+
+template <class Value>
+void sample_checked(const Lookup& lookup, const Points& points, std::span<Value> values, std::span<Status> status) {
+  require_count("values", values.size(), points.count * lookup.field_count);
+  if (!status.empty()) require_count("statuses", status.size(), points.count);
+  lookup.sample(points, values.data(), status.empty() ? nullptr : status.data(), lookup.own_missing);
+}
+
+/// C and Fortran can pass what no C++ container holds.
+void require_plausible_size(std::size_t size) {
+  if (static_cast<std::ptrdiff_t>(size) < 0)
+    fail(ErrorKind::usage, "the number of points is negative, or unknown as for an assumed-size array");
+}
+
+/// Apart, so that a small batch needs no stack frame.
+template <class Value>
+[[gnu::noinline]] void sample_large(const Lookup& lookup, std::span<const double> points, std::span<Value> values,
+                                    std::span<Status> status) {
+  require_plausible_size(points.size());
+  require_plausible_size(values.size());
+  const std::size_t count = points.size() / lookup.dimensions;
+  if (count * lookup.dimensions != points.size())
+    fail(ErrorKind::usage, "{} coordinates are no whole number of points with {} each", points.size(),
+         lookup.dimensions);
+  sample_checked(lookup, {points.data(), lookup.dimensions, count}, values, status);
+}
+
+template <class Value>
+void sample_interleaved(const Lookup& lookup, std::span<const double> points, std::span<Value> values,
+                        std::span<Status> status) {
+  const std::size_t count = values.size() / lookup.field_count;
+  const bool is_small = count > 0 && count <= lookup.small_batch_limit && status.empty();
+  if (is_small && points.size() == count * lookup.dimensions && values.size() == count * lookup.field_count)
+    return std::get<SmallBatch<Value>>(lookup.small_batches)(lookup, points.data(), values.data(), count);
+  sample_large(lookup, points, values, status);
+}
+
+template <class Value>
+void sample_columns(const Lookup& lookup, std::span<const Column> columns, std::span<Value> values,
+                    std::span<Status> status) {
+  require_count("columns", columns.size(), lookup.dimensions);
+  require_plausible_size(columns.front().size);
+  for (std::size_t d = 0; d < columns.size(); ++d) {
+    if (columns[d].size != columns.front().size)
+      fail(ErrorKind::usage, "the columns must be equally long, but column 0 has {} coordinates and column {} has {}",
+           columns.front().size, d, columns[d].size);
+    if (columns[d].data == nullptr && columns[d].size > 0) fail(ErrorKind::usage, "column {} is a null pointer", d);
+  }
+  sample_checked(lookup, Points{columns}, values, status);
+}
 
 }  // namespace
 
-void detail::throw_wrong_count(const char* what, std::size_t given, std::size_t needed) {
+void throw_wrong_count(const char* what, std::size_t given, std::size_t needed) {
   fail(ErrorKind::usage, "wrong number of {}: the grid needs {}, but {} were given", what, needed, given);
 }
 
@@ -26,64 +73,76 @@ Grid Grid::open(const std::filesystem::path& file, const Options& options) {
 }
 
 Grid Grid::open(const GridSpec& spec) {
-  detail::Team alone;
-  std::vector<std::shared_ptr<Level>> levels;
-  for (const detail::Origin& origin : detail::origins_of(spec)) levels.push_back(open_level(alone, origin));
-  return nest(std::move(levels));
+  std::vector<std::shared_ptr<OpenLevel>> levels;
+  for (const SourceSpec& source : sources_of(spec)) levels.push_back(open_level(alone(), source));
+  return GridState::make_grid(std::move(levels));
 }
 
 Grid from_array(const ArrayLayout& layout, const Numbers& values, const Options& options) {
-  detail::Team alone;
-  return detail::nest({open_level(alone, detail::origin_of(layout, values, nullptr, options))});
+  return GridState::make_grid({open_level(alone(), source_of(layout, values, nullptr, options))});
 }
 
-Grid::Grid(std::shared_ptr<GridState> state) : state_{std::move(state)}, path_{state_.get()} {
-  if (levels() == 1) path_ = &coarsest(*state_);
+Grid::Grid(std::shared_ptr<GridState> state) : state_{std::move(state)}, functions_{&state_->lookup()} {}
+
+void Grid::sample_several(std::span<const double> points, std::span<float> values, std::span<Status> status) const {
+  sample_interleaved(lookup_of(functions_), points, values, status);
 }
 
-void Grid::sample(std::span<const double> points, std::span<float> values, std::span<Status> status) const {
-  detail::sample_points(*this, detail::count_points(*this, values.size()), points, values, status);
+void Grid::sample_several(std::span<const double> points, std::span<double> values, std::span<Status> status) const {
+  sample_interleaved(lookup_of(functions_), points, values, status);
 }
 
-void Grid::sample(std::span<const double> points, std::span<double> values, std::span<Status> status) const {
-  detail::sample_points(*this, detail::count_points(*this, values.size()), points, values, status);
+void Grid::sample(const Columns& columns, std::span<float> values, std::span<Status> status) const {
+  sample_columns(lookup_of(functions_), columns.all(), values, status);
 }
 
-void Grid::read(const CellBox& box, std::span<float> values) const { read_box(coarsest(*state_), box, values); }
-void Grid::read(const CellBox& box, std::span<double> values) const { read_box(coarsest(*state_), box, values); }
-void Grid::read_raw(const CellBox& box, std::span<std::byte> cells) const { read_box(coarsest(*state_), box, cells); }
+void Grid::sample(const Columns& columns, std::span<double> values, std::span<Status> status) const {
+  sample_columns(lookup_of(functions_), columns.all(), values, status);
+}
 
-CellBox Grid::all_cells() const { return to_cell_box(coarsest(*state_).layout.all_cells(), dimensions()); }
+void Grid::read(const CellBox& box, std::span<float> values) const { state_->coarsest().read(box, values); }
+void Grid::read(const CellBox& box, std::span<double> values) const { state_->coarsest().read(box, values); }
+void Grid::read_raw(const CellBox& box, std::span<std::byte> cells) const { state_->coarsest().read_raw(box, cells); }
+
+void Grid::decode(std::span<const std::byte> cell, std::span<double> values) const {
+  require_count("bytes", cell.size(), cell_bytes());
+  require_count("values", values.size(), functions_->field_count);
+  const Decoding& decoding = state_->coarsest().decoding;
+  for (std::size_t f = 0; f < values.size(); ++f)
+    values[f] = rules::with_canonical_nan<ScalarOps>(decoding.fields[f].decode(cell.data()));
+}
+
+CellBox Grid::all_cells() const { return to_cell_box(state_->coarsest().cells.layout().all_cells(), dimensions()); }
 
 CellBox Grid::cells_in(const Box& box) const { return detail::cells_in(axes(), box); }
 
 bool Grid::prefetch(const Box& box) const {
   bool fit = true;
-  for (const auto& level : state_->levels) fit &= prefetch_box(*level, box);
+  for (const auto& opened : state_->levels) fit &= opened->level.prefetch(box);
   return fit;
 }
 
 std::size_t Grid::levels() const noexcept { return state_->levels.size(); }
 
 Grid Grid::level(std::size_t index) const {
-  if (index >= levels()) detail::fail(ErrorKind::usage, "there is no level {}; the grid has {}", index, levels());
-  return detail::nest({state_->levels[index]});
+  if (index >= levels()) fail(ErrorKind::usage, "there is no level {}; the grid has {}", index, levels());
+  return GridState::make_grid({state_->levels[index]});
 }
 
-const std::vector<Axis>& Grid::axes() const noexcept { return coarsest(*state_).description.axes; }
-const std::vector<Field>& Grid::fields() const noexcept { return coarsest(*state_).description.fields; }
-const Placement& Grid::placement() const noexcept { return coarsest(*state_).ledger->placement; }
+const std::vector<Axis>& Grid::axes() const noexcept { return state_->coarsest().description.axes; }
+const std::vector<Field>& Grid::fields() const noexcept { return state_->coarsest().description.fields; }
+const Placement& Grid::placement() const noexcept { return state_->coarsest().recorder->placement(); }
 
 Counters Grid::counters() const {
   Counters sum;
-  for (const auto& level : state_->levels) sum += level->ledger->summary().counters;
+  for (const auto& opened : state_->levels) sum += opened->level.recorder->summary().counters;
   return sum;
 }
 
 std::vector<Counters> Grid::thread_counters() const {
   std::map<std::uint32_t, Counters> by_slot;
-  for (const auto& level : state_->levels)
-    for (const auto& [slot, counters] : level->ledger->threads.counters()) by_slot[slot] += counters;
+  for (const auto& opened : state_->levels)
+    for (const auto& [slot, counters] : opened->level.recorder->thread_counters()) by_slot[slot] += counters;
   std::vector<Counters> threads;
   threads.reserve(by_slot.size());
   for (const auto& [slot, counters] : by_slot) threads.push_back(counters);
@@ -92,12 +151,20 @@ std::vector<Counters> Grid::thread_counters() const {
 
 Report Grid::report() const {
   Report report;
-  for (const auto& level : state_->levels) report.levels.push_back(level->ledger->report({level->ledger->summary()}));
+  for (const auto& opened : state_->levels) {
+    const Recorder& recorder = *opened->level.recorder;
+    report.levels.push_back(recorder.report({recorder.summary()}));
+  }
   return report;
 }
 
+void Grid::on_event(const EventCallback& callback) {
+  for (const auto& opened : state_->levels)
+    opened->level.observer = callback ? observe_events(opened->level, callback) : nullptr;
+}
+
 void Grid::close() {
-  for (const auto& level : state_->levels) level->close();
+  for (const auto& opened : state_->levels) opened->close();
 }
 
 }  // namespace gridcache

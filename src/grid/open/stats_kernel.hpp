@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
-#include "model/field_codec.hpp"
+#include "base/number_type.hpp"
 
 namespace gridcache::detail {
 
@@ -13,6 +14,10 @@ struct ValueRange {
   double least = kInfinity;
   double most = -kInfinity;
 };
+
+inline ValueRange joined(const ValueRange& a, const ValueRange& b) {
+  return {a.count + b.count, std::min(a.least, b.least), std::max(a.most, b.most)};
+}
 
 /// Adds the values to `range`, and replaces each NaN by 0, so that they can be summed.
 void survey(std::span<double> values, ValueRange& range);

@@ -2,22 +2,24 @@
 
 #include <optional>
 
-#include "grid/open/team.hpp"
+#include "grid/open/participants.hpp"
+#include "grid/open/plan.hpp"
 
 namespace gridcache::detail {
 
-struct StorePlan {
+/// Where a store's cells come from.
+struct StoreSupply {
   const GridDescription& description;
-  const BlockLayout& layout;
-  bool in_blocks;
-  bool spans_nodes;  ///< else each node holds all of it
-  Numa numa;
   const CellReader* reader;  ///< null on a rank that has none
-  /// The boxes that this rank supplies to their owners; or nothing, if every holder reads its own share.
-  std::optional<std::vector<IndexBox>> supplies;
+  /// The boxes that this rank supplies to their owners; or nothing, if every owner reads its own share.
+  std::optional<std::vector<IndexBox>> boxes;
 };
 
-/// Collective over the team. Allocates, places and fills this node's store. Returns the bytes scattered to this rank.
-std::uint64_t load_store(Team& team, const StorePlan& plan, Store& store);
+/// The cells that this node's store holds under the plan; none if it has no store.
+PositionRange range_on_node(const Plan& plan, const RankLayout& layout);
+
+/// Collective. Allocates, places and fills this node's store. Returns the bytes that were scattered to this rank.
+std::uint64_t load_store(const Participants& who, const Plan& plan, Numa placing, const StoreSupply& supply,
+                         Store& store);
 
 }  // namespace gridcache::detail

@@ -5,7 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "config/option_table.hpp"
-#include "grid/report/tally.hpp"
+#include "grid/report/live_counters.hpp"
 
 namespace gridcache {
 namespace {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
 
+#include "base/export.hpp"
 #include "base/index_box.hpp"
 
 namespace gridcache::detail {
@@ -17,10 +19,10 @@ struct CellPlace {
   std::int64_t stride;  ///< within the block, of the next dimension
 };
 /// The place before any dimension has been added.
-inline constexpr CellPlace kOrigin{0, 0, 0, 1};
+inline constexpr CellPlace kNoDimensions{0, 0, 0, 1};
 
 /// Cuts a grid into blocks of any edges; those at the far ends are smaller. One block is a plain dense array.
-class BlockLayout {
+class GRIDCACHE_PRIVATE_API BlockLayout {
 public:
   BlockLayout() : BlockLayout{kOnes, kOnes} {}
   BlockLayout(const Index& shape, const Index& edges);
@@ -49,7 +51,7 @@ public:
     const auto block = static_cast<std::int64_t>(
         static_cast<__uint128_t>(static_cast<std::uint64_t>(index + 1)) * dimension.reciprocal >> 64);
     const std::int64_t first = block * dimension.edge;
-    const std::int64_t extent = first == dimension.last_first ? dimension.last_extent : dimension.edge;
+    const std::int64_t extent = std::min(dimension.edge, dimension.size - first);
     return {place.block + block * dimension.block_stride, place.block_position * extent + first * dimension.cell_stride,
             place.offset + (index - first) * place.stride, place.stride * extent};
   }
@@ -58,8 +60,7 @@ private:
   struct Dimension {
     std::uint64_t reciprocal;  ///< divides by `edge` with one multiply; exact for indices below 2^32
     std::int64_t edge;
-    std::int64_t last_first;  ///< the last block's first index and extent
-    std::int64_t last_extent;
+    std::int64_t size;
     std::int64_t block_stride;
     std::int64_t cell_stride;
   };

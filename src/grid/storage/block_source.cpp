@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "grid/report/tally.hpp"
+#include "grid/report/live_counters.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -20,7 +20,7 @@ public:
   void fetch(std::span<const WantedBlock> blocks, Counters& counters) const override {
     for (const WantedBlock& wanted : blocks) {
       read(layout_.box_of(wanted.block), wanted.destination, counters);
-      bump(counters.file_loads);
+      increment(counters.file_loads);
     }
   }
 
@@ -41,12 +41,14 @@ public:
         const bool whole = around == block;
         for (const WantedCell& cell : group.cells) {
           const std::int64_t offset = whole ? cell.offset : around.offset_of(box_of(cell).first);
-          copy_element(buffer + cell.slot * cell_bytes_, around_cells.data() + offset * cell_bytes_, cell_bytes_);
+          copy_element(buffer + cell.buffer_index * cell_bytes_, around_cells.data() + offset * cell_bytes_,
+                       cell_bytes_);
         }
       } else {
-        for (const WantedCell& cell : group.cells) read(box_of(cell), buffer + cell.slot * cell_bytes_, counters);
+        for (const WantedCell& cell : group.cells)
+          read(box_of(cell), buffer + cell.buffer_index * cell_bytes_, counters);
       }
-      bump(counters.file_loads);
+      increment(counters.file_loads);
     }
   }
 
@@ -57,7 +59,7 @@ private:
 
   void read(const IndexBox& box, std::byte* cells, Counters& counters) const {
     reader_->read(box, cells);
-    bump(counters.file_bytes, static_cast<std::size_t>(box.cells()) * cell_bytes_);
+    increment(counters.file_bytes, static_cast<std::size_t>(box.cells()) * cell_bytes_);
   }
 
   std::shared_ptr<const CellReader> reader_;
@@ -92,8 +94,8 @@ public:
 
 private:
   static void count(std::size_t bytes, Counters& counters) {
-    bump(counters.numa_copies);
-    bump(counters.copied_bytes, bytes);
+    increment(counters.numa_copies);
+    increment(counters.copied_bytes, bytes);
   }
 
   std::shared_ptr<const Store> store_;

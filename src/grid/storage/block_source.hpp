@@ -20,9 +20,9 @@ struct WantedBlock {
 };
 
 struct WantedCell {
-  std::uint32_t offset;  ///< in cells, within its block
-  std::uint32_t slot;    ///< in cells, within the caller's buffer
-  std::uint32_t point;   ///< which lookup wants it
+  std::uint32_t offset;        ///< in cells, within its block
+  std::uint32_t buffer_index;  ///< in cells, within the caller's buffer
+  std::uint32_t point;         ///< which lookup wants it
   std::uint32_t group;
 };
 
@@ -56,7 +56,7 @@ public:
 std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,
                                                     const BlockLayout& layout);
 /// Throws `cause` at any fetch.
-std::shared_ptr<const BlockSource> make_refusing_source(const Error& cause);
+GRIDCACHE_PRIVATE_API std::shared_ptr<const BlockSource> make_refusing_source(const Error& cause);
 /// Copies from the parts of the store on other NUMA domains.
 std::shared_ptr<const BlockSource> make_store_source(std::shared_ptr<const Store> store, const BlockLayout& layout);
 
@@ -64,7 +64,7 @@ std::shared_ptr<const BlockSource> make_store_source(std::shared_ptr<const Store
 inline void pick_cells(const std::byte* block, std::span<const WantedCell> cells, std::byte* buffer,
                        std::size_t cell_bytes) {
   for (const WantedCell& cell : cells)
-    copy_element(buffer + cell.slot * cell_bytes, block + cell.offset * cell_bytes, cell_bytes);
+    copy_element(buffer + cell.buffer_index * cell_bytes, block + cell.offset * cell_bytes, cell_bytes);
 }
 
 }  // namespace gridcache::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/export.hpp"
 #include "grid/storage/block_layout.hpp"
 #include "io/cell_reader.hpp"
 #include "numa/pages.hpp"
@@ -32,7 +33,7 @@ struct Store {
   Pages pages;
   PositionRange range;
   std::size_t cell_bytes = 0;
-  bool has_only_values = false;     ///< plain floats, and none missing, so that a lookup need not check
+  bool may_have_missing = true;     ///< false only if the whole grid has been searched for missing values
   std::vector<DomainShare> shares;  ///< ascending; they cover the range
 
   [[nodiscard]] std::byte* at(std::int64_t position) const noexcept {
@@ -48,33 +49,34 @@ struct Store {
 /// one range, and a rank loads large slabs.
 class Partition {
 public:
-  Partition(const BlockLayout& layout, std::int64_t holders) : layout_{layout}, holders_{holders} {}
+  Partition(const BlockLayout& layout, std::int64_t owners) : layout_{layout}, owners_{owners} {}
 
   [[nodiscard]] const BlockLayout& layout() const noexcept { return layout_; }
   [[nodiscard]] std::int64_t owner_of(std::int64_t block) const noexcept {
-    return part_of(layout_.block_count(), block, holders_);
+    return part_of(layout_.block_count(), block, owners_);
   }
-  /// Ranks past the holders own nothing.
-  [[nodiscard]] std::int64_t first_block_of(std::int64_t holder) const noexcept {
-    return part_begin(layout_.block_count(), std::min(holder, holders_), holders_);
+  /// Ranks past the owners own nothing.
+  [[nodiscard]] std::int64_t first_block_of(std::int64_t owner) const noexcept {
+    return part_begin(layout_.block_count(), std::min(owner, owners_), owners_);
   }
-  /// What the holders `first` to `end`, exclusive, own.
+  /// What the owners `first` to `end`, exclusive, own.
   [[nodiscard]] PositionRange range_of(std::int64_t first, std::int64_t end) const noexcept {
     return {layout_.position_of(first_block_of(first)), layout_.position_of(first_block_of(end))};
   }
-  [[nodiscard]] std::vector<IndexBox> boxes_of(std::int64_t holder) const {
-    return layout_.boxes_of(first_block_of(holder), first_block_of(holder + 1));
+  [[nodiscard]] std::vector<IndexBox> boxes_of(std::int64_t owner) const {
+    return layout_.boxes_of(first_block_of(owner), first_block_of(owner + 1));
   }
 
 private:
   BlockLayout layout_;
-  std::int64_t holders_;
+  std::int64_t owners_;
 };
 
 /// The edges in which a source is read at open: whole chunks, and several megabytes.
 Index load_edges(const GridDescription& description);
 
-void store_box(const std::byte* cells, const IndexBox& box, const BlockLayout& layout, const Store& store);
+GRIDCACHE_PRIVATE_API void store_box(const std::byte* cells, const IndexBox& box, const BlockLayout& layout,
+                                     const Store& store);
 
 /// Reads `box` into the store's blocks, each chunk once.
 void load_box(const CellReader& reader, const IndexBox& box, const BlockLayout& layout, const Store& store);

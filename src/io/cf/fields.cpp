@@ -4,17 +4,10 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "io/netcdf/netcdf_call.hpp"
-#include "model/field_codec.hpp"
+#include "model/decoding.hpp"
 
 namespace gridcache::detail {
 namespace {
-
-/// Bytes have none: as netCDF's guide says, their range is too small to give up a value unasked.
-std::vector<long double> default_fill(NumberType type) {
-  if (size_of(type) == 1) return {};
-  return {kNetcdfFills[static_cast<std::size_t>(type)]};
-}
 
 NumberType as_unsigned(NumberType type) {
   switch (type) {
@@ -28,11 +21,11 @@ NumberType as_unsigned(NumberType type) {
 
 class FieldDecoding {
 public:
-  FieldDecoding(const NetcdfFile& file, const Variable& variable, Field& field)
-      : file_{file}, variable_{variable}, field_{field}, stored_type_{field.type} {}
+  FieldDecoding(const Dataset& dataset, const Variable& variable, Field& field)
+      : dataset_{dataset}, variable_{variable}, field_{field}, stored_type_{field.type} {}
 
   void apply() {
-    if (fold(file_.text(&variable_, "_Unsigned")) == "true") field_.type = as_unsigned(stored_type_);
+    if (fold(dataset_.text(&variable_, "_Unsigned")) == "true") field_.type = as_unsigned(stored_type_);
     field_.unsigned_by_attribute = field_.type != stored_type_;
     field_.scale_factor = factor("scale_factor", 1);
     field_.add_offset = factor("add_offset", 0);
@@ -42,10 +35,10 @@ public:
 
 private:
   double factor(const char* name, double absent) const {
-    const auto values = file_.numbers(&variable_, name).values;
-    if (values.empty() && file_.text(&variable_, name).empty()) return absent;
+    const auto values = dataset_.numbers(&variable_, name).values;
+    if (values.empty() && dataset_.text(&variable_, name).empty()) return absent;
     if (values.size() != 1 || !std::isfinite(values[0]))
-      fail(ErrorKind::file, "{}: the {} of '{}' is not one finite number", file_.name(), name, variable_.path);
+      fail(ErrorKind::file, "{}: the {} of '{}' is not one finite number", dataset_.name(), name, variable_.path);
     return static_cast<double>(values[0]);
   }
 
@@ -58,24 +51,25 @@ private:
   }
 
   void read_missing_values() {
-    std::vector<long double> values = file_.numbers(&variable_, "_FillValue").values;
-    if (const auto element = file_.fill_element(variable_); !element.empty())
+    std::vector<long double> values = dataset_.numbers(&variable_, "_FillValue").values;
+    if (const auto element = dataset_.fill_element(variable_); !element.empty())
       values = {load_as<long double>(stored_type_, &element[field_.offset_bytes])};
     // Read as unsigned, the default fill is an ordinary number in the middle of the range.
-    if (values.empty() && field_.type == stored_type_) values = default_fill(stored_type_);
-    for (const long double value : file_.numbers(&variable_, "missing_value").values) values.push_back(value);
+    const auto default_fill = dataset_.default_fill(stored_type_);
+    if (values.empty() && field_.type == stored_type_ && default_fill) values = {*default_fill};
+    for (const long double value : dataset_.numbers(&variable_, "missing_value").values) values.push_back(value);
     for (const long double value : values) field_.missing_values.push_back(as_stored(value));
   }
 
   void read_valid_range() {
-    const NumberAttribute range = file_.numbers(&variable_, "valid_range");
+    const NumberAttribute range = dataset_.numbers(&variable_, "valid_range");
     if (range.values.size() == 2) {
       limit(range.type, range.values[0], true);
       limit(range.type, range.values[1], false);
       return;
     }
     for (const bool lower : {true, false})
-      if (const auto bound = file_.numbers(&variable_, lower ? "valid_min" : "valid_max"); bound.values.size() == 1)
+      if (const auto bound = dataset_.numbers(&variable_, lower ? "valid_min" : "valid_max"); bound.values.size() == 1)
         limit(bound.type, bound.values[0], lower);
   }
 
@@ -92,7 +86,7 @@ private:
     (lower ? field_.valid_min : field_.valid_max) = static_cast<double>(bound);
   }
 
-  const NetcdfFile& file_;
+  const Dataset& dataset_;
   const Variable& variable_;
   Field& field_;
   NumberType stored_type_;
@@ -100,21 +94,21 @@ private:
 
 }  // namespace
 
-std::vector<Field> describe_fields(const NetcdfFile& file, const Variable& variable, bool decode) {
+std::vector<Field> describe_fields(const Dataset& dataset, const Variable& variable, bool decode) {
   std::vector<Field> fields;
   for (const Member& member : variable.members) {
     Field field{.name = member.name.empty() ? variable.name : member.name,
-                .units = file.text(&variable, "units"),
+                .units = dataset.text(&variable, "units"),
                 .type = member.type,
                 .offset_bytes = member.offset_bytes};
-    if (decode) FieldDecoding{file, variable, field}.apply();
+    if (decode) FieldDecoding{dataset, variable, field}.apply();
     fields.push_back(std::move(field));
   }
   return fields;
 }
 
-std::vector<double> read_decoded(const NetcdfFile& file, const Variable& variable) {
-  const FieldCodec codec{describe_fields(file, variable, true).front()};
+std::vector<double> read_decoded(const Dataset& dataset, const Variable& variable) {
+  const FieldCodec codec{describe_fields(dataset, variable, true).front()};
   const std::int64_t length = variable.dimensions.front().length;
   std::vector<double> values;
   // In pieces, and no further than a missing value: a small file can declare billions that were never written.
@@ -122,11 +116,11 @@ std::vector<double> read_decoded(const NetcdfFile& file, const Variable& variabl
   std::vector<std::byte> raw(static_cast<std::size_t>(std::min(length, kPiece)) * variable.element_bytes);
   for (std::int64_t first = 0; first < length; first += kPiece) {
     const std::int64_t count = std::min(kPiece, length - first);
-    file.read(variable, run_of(first, count), raw.data());
+    dataset.read(variable, run_of(first, count), raw.data());
     for (std::int64_t i = 0; i < count; ++i) {
       values.push_back(codec.decode(raw.data() + i * variable.element_bytes));
       if (!std::isfinite(values.back()))
-        fail(ErrorKind::file, "{}: '{}' has a missing value at index {}", file.name(), variable.path, first + i);
+        fail(ErrorKind::file, "{}: '{}' has a missing value at index {}", dataset.name(), variable.path, first + i);
     }
   }
   return values;

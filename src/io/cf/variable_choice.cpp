@@ -12,9 +12,9 @@
 namespace gridcache::detail {
 namespace {
 
-std::vector<Choice> members_named(const NetcdfFile& file, const std::string& name) {
+std::vector<Choice> members_named(const Dataset& dataset, const std::string& name) {
   std::vector<Choice> found;
-  for (const Variable& variable : file.variables()) {
+  for (const Variable& variable : dataset.variables()) {
     const Choice choice{&variable,
                         name.starts_with(variable.path + ".") ? name.substr(variable.path.size() + 1) : name};
     if (!choice.member.empty() &&
@@ -25,19 +25,19 @@ std::vector<Choice> members_named(const NetcdfFile& file, const std::string& nam
 }
 
 /// A full path wins over a bare name in a group, and that over a compound's member.
-Choice resolve(const NetcdfFile& file, const std::string& name) {
+Choice resolve(const Dataset& dataset, const std::string& name) {
   std::vector<Choice> found;
-  for (const Variable& variable : file.variables()) {
+  for (const Variable& variable : dataset.variables()) {
     if (variable.path == name || "/" + variable.path == name) return {&variable, ""};
     if (variable.name == name) found.push_back({&variable, ""});
   }
-  if (found.empty()) found = members_named(file, name);
+  if (found.empty()) found = members_named(dataset, name);
   if (found.empty())
-    fail(ErrorKind::variable, "{}: no variable '{}'; {}", file.name(), name,
-         suggest(name, each_text(grid_variables(file), &Variable::path)));
+    fail(ErrorKind::variable, "{}: no variable '{}'; {}", dataset.name(), name,
+         suggest(name, each_text(grid_variables(dataset), &Variable::path)));
   if (found.size() > 1) {
     const auto spell = [](const Choice& c) { return c.variable->path + (c.member.empty() ? "" : "." + c.member); };
-    fail(ErrorKind::variable, "{}: '{}' is ambiguous; name '{}' or '{}' in full", file.name(), name, spell(found[0]),
+    fail(ErrorKind::variable, "{}: '{}' is ambiguous; name '{}' or '{}' in full", dataset.name(), name, spell(found[0]),
          spell(found[1]));
   }
   return found.front();
@@ -50,16 +50,16 @@ std::string shape_text(const Variable& variable) {
 
 }  // namespace
 
-std::vector<const Variable*> grid_variables(const NetcdfFile& file) {
+std::vector<const Variable*> grid_variables(const Dataset& dataset) {
   std::set<std::string> auxiliary;
-  for (const Variable& variable : file.variables()) {
-    if (is_flat_gmt_grid(file, variable)) return {&variable};
+  for (const Variable& variable : dataset.variables()) {
+    if (is_flat_gmt_grid(dataset, variable)) return {&variable};
     for (const char* attribute : {"bounds", "climatology", "coordinates"})
-      for (const std::string& name : split(file.text(&variable, attribute), " ,"))
+      for (const std::string& name : split(dataset.text(&variable, attribute), " ,"))
         if (name != variable.name) auxiliary.insert(name);
   }
   std::vector<const Variable*> found;
-  for (const Variable& variable : file.variables()) {
+  for (const Variable& variable : dataset.variables()) {
     const bool is_axis = variable.dimensions.size() == 1 && variable.dimensions[0].name == variable.name;
     if (!variable.members.empty() && !variable.dimensions.empty() && !is_axis && !auxiliary.contains(variable.name))
       found.push_back(&variable);
@@ -69,24 +69,24 @@ std::vector<const Variable*> grid_variables(const NetcdfFile& file) {
   return found;
 }
 
-std::vector<Choice> choose_variables(const NetcdfFile& file, const std::vector<std::string>& names) {
+std::vector<Choice> choose_variables(const Dataset& dataset, const std::vector<std::string>& names) {
   if (names.empty()) {
-    const auto candidates = grid_variables(file);
-    if (candidates.empty()) fail(ErrorKind::variable, "{}: the file has no grid variable", file.name());
+    const auto candidates = grid_variables(dataset);
+    if (candidates.empty()) fail(ErrorKind::variable, "{}: the file has no grid variable", dataset.name());
     if (candidates.size() > 1)
-      fail(ErrorKind::variable, "{}: the file has several grid variables, so name one or more of {}", file.name(),
+      fail(ErrorKind::variable, "{}: the file has several grid variables, so name one or more of {}", dataset.name(),
            fmt::join(each_text(candidates, &Variable::path), ", "));
     return {{candidates.front(), ""}};
   }
   std::vector<Choice> choices;
   for (const std::string& name : names) {
-    choices.push_back(resolve(file, name));
+    choices.push_back(resolve(dataset, name));
     const Variable& first = *choices.front().variable;
     const Variable& variable = *choices.back().variable;
     if (variable.members.empty())
-      fail(ErrorKind::variable, "{}: '{}' does not hold numbers of a fixed size", file.name(), variable.path);
+      fail(ErrorKind::variable, "{}: '{}' does not hold numbers of a fixed size", dataset.name(), variable.path);
     if (!std::ranges::equal(first.dimensions, variable.dimensions, {}, &Dimension::id, &Dimension::id))
-      fail(ErrorKind::variable, "{}: {} and {} are not on the same axes", file.name(), shape_text(first),
+      fail(ErrorKind::variable, "{}: {} and {} are not on the same axes", dataset.name(), shape_text(first),
            shape_text(variable));
   }
   return choices;

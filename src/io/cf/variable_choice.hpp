@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/netcdf/netcdf_file.hpp"
+#include "io/dataset.hpp"
 
 namespace gridcache::detail {
 
@@ -19,9 +19,9 @@ struct Choice {
 };
 
 /// The variables that hold data, as opposed to coordinates, their bounds and text.
-std::vector<const Variable*> grid_variables(const NetcdfFile& file);
+std::vector<const Variable*> grid_variables(const Dataset& dataset);
 
 /// Resolves the `variables` option; all choices have the same dimensions.
-std::vector<Choice> choose_variables(const NetcdfFile& file, const std::vector<std::string>& names);
+std::vector<Choice> choose_variables(const Dataset& dataset, const std::vector<std::string>& names);
 
 }  // namespace gridcache::detail

@@ -47,15 +47,15 @@ private:
 
 class Hdf5Chunks final : public DeflatedChunks {
 public:
-  Hdf5Chunks(const NetcdfFile& file, const Variable& variable, const Chunking& chunking)
-      : on_disk_{file.on_disk()}, variable_{variable}, file_{on_disk_} {
+  Hdf5Chunks(const FileOnDisk& file, std::string path, const Variable& variable, const Chunking& chunking)
+      : on_disk_{file}, path_{std::move(path)}, variable_{variable}, file_{on_disk_} {
     std::ranges::transform(variable.dimensions, all_.count.begin(), &Dimension::length);
     std::ranges::copy(chunking.edges, edges_.begin());
   }
 
   /// Says whether `read` can serve the variable.
   bool inspect() {
-    const Hdf5Handle dataset = file_.dataset(variable_.hdf5_path());
+    const Hdf5Handle dataset = file_.dataset(path_);
     if (!std::ranges::equal(extents_of(dataset), variable_.dimensions, {}, {}, &Dimension::length)) return false;
     const std::lock_guard lock{netcdf_mutex()};
     const Hdf5Handle type{H5Dget_type(dataset.get())}, native{H5Tget_native_type(type.get(), 0)},
@@ -75,7 +75,7 @@ public:
     if (cells_under(tiles, edges_, all_) != box) return false;
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater{
         libdeflate_alloc_decompressor(), libdeflate_free_decompressor};
-    const Hdf5Handle dataset = file_.dataset(variable_.hdf5_path());
+    const Hdf5Handle dataset = file_.dataset(path_);
     const std::size_t each = variable_.element_bytes, count = static_cast<std::size_t>(product(edges_));
     Scratch stored, shuffled, plain;
     bool sound = inflater != nullptr;
@@ -113,6 +113,7 @@ private:
   }
 
   const FileOnDisk& on_disk_;
+  std::string path_;
   const Variable& variable_;
   Hdf5File file_;
   IndexBox all_;
@@ -122,10 +123,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& file, const Variable& variable,
-                                                     const Chunking& chunking) {
+std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const FileOnDisk& file, const std::string& hdf5_path,
+                                                     const Variable& variable, const Chunking& chunking) {
   if (!chunking.filtered) return nullptr;
-  auto chunks = std::make_unique<Hdf5Chunks>(file, variable, chunking);
+  auto chunks = std::make_unique<Hdf5Chunks>(file, hdf5_path, variable, chunking);
   return chunks->inspect() ? std::move(chunks) : nullptr;
 }
 
@@ -133,8 +134,8 @@ std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& file, con
 #else
 namespace gridcache::detail {
 
-std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const NetcdfFile& /*file*/, const Variable& /*variable*/,
-                                                     const Chunking& /*chunking*/) {
+std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const FileOnDisk& /*file*/, const std::string& /*hdf5_path*/,
+                                                     const Variable& /*variable*/, const Chunking& /*chunking*/) {
   return nullptr;
 }
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "base/index_box.hpp"
-#include "io/netcdf/netcdf_file.hpp"
+#include "io/dataset.hpp"
+#include "io/file_on_disk.hpp"
 
 namespace gridcache::detail {
 
@@ -12,8 +12,9 @@ namespace gridcache::detail {
 class DeflatedChunks {
 public:
   /// Null unless the variable is only deflated, perhaps after shuffling, and its numbers need no conversion.
-  static std::unique_ptr<DeflatedChunks> open(const NetcdfFile& file, const Variable& variable,
-                                              const Chunking& chunking);
+  /// It borrows the file and the variable.
+  static std::unique_ptr<DeflatedChunks> open(const FileOnDisk& file, const std::string& hdf5_path,
+                                              const Variable& variable, const Chunking& chunking);
   virtual ~DeflatedChunks() = default;
 
   /// False if the box cuts a chunk, or one is absent or damaged. netCDF is then to read it, or to say what is wrong.

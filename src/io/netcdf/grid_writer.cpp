@@ -4,8 +4,9 @@
 #include <cerrno>
 #include <utility>
 
+#include "base/number_type.hpp"
 #include "io/netcdf/netcdf_call.hpp"
-#include "model/field_codec.hpp"
+#include "model/axis_geometry.hpp"
 
 namespace gridcache::detail {
 
@@ -41,7 +42,8 @@ void GridWriter::put_text(int variable, const char* attribute, const std::string
   if (!text.empty()) check(nc_put_att_text(file_, variable, attribute, text.size(), text.data()));
 }
 
-int GridWriter::define_axis(const Axis& axis, bool cell_registered) {
+int GridWriter::define_axis(Axis axis, bool cell_registered) {
+  derive_geometry(axis, "the output");
   int dimension = 0, variable = 0;
   check(nc_def_dim(file_, axis.name.c_str(), axis.nodes.size(), &dimension));
   check(nc_def_var(file_, axis.name.c_str(), NC_DOUBLE, 1, &dimension, &variable));

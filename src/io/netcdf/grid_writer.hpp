@@ -6,15 +6,16 @@
 #include <vector>
 
 #include <gridcache/description.hpp>
+#include "base/export.hpp"
 #include "base/index_box.hpp"
 
 namespace gridcache::detail {
 
 /// Writes a grid as CF netCDF-4, with NaN for missing values.
-class GridWriter {
+class GRIDCACHE_PRIVATE_API GridWriter {
 public:
-  /// Of a field, only the name, units and type (float32 or float64) count. `compound` makes them the float members of
-  /// one variable `data`, as SeisSol reads it. `name` stands for the file in messages.
+  /// An axis needs no bounds. Of a field, only the name, units and type (float32 or float64) count. `compound` makes
+  /// them the float members of one variable `data`, as SeisSol reads it. `name` stands for the file in messages.
   GridWriter(const std::filesystem::path& path, std::string name, const std::vector<Axis>& axes,
              const std::vector<Field>& fields, bool compound);
   GridWriter(const GridWriter&) = delete;
@@ -28,7 +29,7 @@ public:
 private:
   void check(int status) const;
   void put_text(int variable, const char* attribute, const std::string& text) const;
-  int define_axis(const Axis& axis, bool cell_registered);
+  int define_axis(Axis axis, bool cell_registered);
   void define_fields(const std::vector<Field>& fields, const std::vector<int>& dimensions);
   void define_compound(const std::vector<Field>& fields, const std::vector<int>& dimensions);
 

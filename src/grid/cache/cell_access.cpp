@@ -1,0 +1,41 @@
+#include "grid/cache/cell_access.hpp"
+
+#include <cassert>
+
+#include "base/fail.hpp"
+#include "numa/topology.hpp"
+
+namespace gridcache::detail {
+
+CellAccess::CellAccess(std::unique_ptr<SharedBlockState> shared, Recorder& recorder)
+    : dense_{recorder.placement().block.empty() ? shared->store->pages.data() : nullptr},
+      strides_{strides_of(shared->layout.all_cells().count, shared->cell_bytes)},
+      layout_{shared->layout},
+      shared_{std::move(shared)},
+      recorder_{recorder} {
+  assert(dense_ == nullptr || layout_.block_count() == 1);
+}
+
+ThreadState& CellAccess::enrol() const {
+  if (!shared_) fail(ErrorKind::usage, "{}: the grid has been closed", recorder_.source());
+  ensure_thread_slot();
+  if (ThreadState* inherited = thread_if_enrolled()) return *inherited;  // from a thread that had this slot
+
+  const auto state = std::make_shared<ThreadState>();
+  state->counters.unbound_threads = recorder_.placement().numa != Numa::off && numa::thread_can_migrate() ? 1 : 0;
+  if (dense_ == nullptr) state->blocks.emplace(*shared_, state->counters);
+  const std::lock_guard lock{enrolled_mutex_};
+  enrolled_slots_.push_back(thread_slot);
+  recorder_.add_thread(thread_slot, {state, &state->counters});  // which keeps the state alive
+  table()[thread_slot] = state.get();
+  return *state;
+}
+
+void CellAccess::close() noexcept {
+  const std::lock_guard lock{enrolled_mutex_};
+  for (const std::uint32_t slot : enrolled_slots_)
+    if (ThreadState* state = std::exchange(table()[slot], nullptr)) state->blocks.reset();
+  shared_.reset();
+}
+
+}  // namespace gridcache::detail

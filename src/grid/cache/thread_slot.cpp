@@ -1,0 +1,57 @@
+#include "grid/cache/thread_slot.hpp"
+
+#include <pthread.h>
+
+#include <mutex>
+#include <vector>
+
+#include "base/fail.hpp"
+
+namespace gridcache::detail {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t thread_slot = 0;
+
+namespace {
+
+class SlotPool {
+public:
+  static SlotPool& instance() {
+    static auto* const pool = new SlotPool;  // never destroyed: threads may end during exit
+    return *pool;
+  }
+
+  void assign() {
+    const std::lock_guard lock{mutex_};
+    if (free_.empty() && issued_ == kMaxThreads)
+      fail(ErrorKind::usage, "more than {} running threads have looked up", kMaxThreads);
+    if (free_.empty()) free_.push_back(++issued_);
+    if (pthread_setspecific(key_, this) != 0) throw std::bad_alloc{};
+    thread_slot = free_.back();
+    free_.pop_back();
+  }
+
+private:
+  // A pthread key's destructor runs after those of thread_local objects, which may still look up.
+  SlotPool() {
+    if (pthread_key_create(&key_, release) != 0) throw std::bad_alloc{};
+  }
+
+  static void release(void* self) {
+    auto& pool = *static_cast<SlotPool*>(self);
+    const std::lock_guard lock{pool.mutex_};
+    pool.free_.push_back(std::exchange(thread_slot, 0));
+  }
+
+  pthread_key_t key_{};
+  std::mutex mutex_;
+  std::vector<std::uint32_t> free_;
+  std::uint32_t issued_ = 0;
+};
+
+}  // namespace
+
+void ensure_thread_slot() {
+  if (thread_slot == 0) SlotPool::instance().assign();
+}
+
+}  // namespace gridcache::detail

@@ -1,0 +1,133 @@
+// The point driver's general path: any point, on any storage, under any options.
+#pragma once
+
+#include "grid/cache/stencil.hpp"
+#include "grid/lookup/level.hpp"
+
+namespace gridcache::detail {
+
+/// The taps, weights and cells of one point.
+template <std::size_t Dims, class Method>
+struct Corners {
+  static constexpr std::size_t kMost = rules::corner_count<Method>(kMostDimensions<Dims>);
+  std::array<std::array<std::int64_t, Method::kTaps>, kMostDimensions<Dims>> taps;
+  std::array<double, kMostDimensions<Dims>> weights;
+  std::array<const std::byte*, kMost> cells;
+
+  /// Along one axis, for a coordinate within its span.
+  [[gnu::always_inline]] void locate(std::size_t d, const AxisView& axis, double x) {
+    const double index = rules::fractional_index<ScalarOps>(axis, x);
+    const std::int64_t first = Method::template first_tap<ScalarOps>(axis, index, weights[d]);
+    for (std::size_t tap = 0; tap < Method::kTaps; ++tap)
+      taps[d][tap] = Method::template tap<ScalarOps>(tap, first, weights[d]);
+  }
+
+  [[gnu::always_inline]] void find_in_array(const Level& level) {
+    cells[0] = level.cells.dense();
+    const std::size_t dimensions = known_or<Dims>(level.dimensions);
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < dimensions; ++d)
+      rules::add_axis(
+          cells.data(), rules::corner_count<Method>(d), Method::kTaps,
+          [&](const std::byte* cell, std::size_t tap) { return cell + taps[d][tap] * level.cells.stride(d); });
+  }
+};
+
+template <std::size_t Dims, class Method>
+class AnyPoint {
+public:
+  // The level's `PointFunctions`, where no fast path serves it, and for the points that one declines.
+  [[gnu::noinline]] static double first_field(const PointFunctions& functions, const double* point) {
+    double value = 0;
+    look_up(level_of(functions), point, std::span<double>{&value, 1});
+    return value;
+  }
+  template <class Value>
+  [[gnu::noinline]] static void all_fields(const PointFunctions& functions, const double* point, Value* values) {
+    look_up(level_of(functions), point, std::span{values, functions.field_count});
+  }
+  [[gnu::noinline]] static void raw_cell(const PointFunctions& functions, const double* point, std::byte* cell) {
+    look_up(level_of(functions), point, std::span<double>{}, cell);
+  }
+
+private:
+  /// The first `values.size()` fields, or else the raw `cell`.
+  template <class Value>
+  [[gnu::noinline]] static void look_up(const Level& level, const double* point, std::span<Value> values,
+                                        std::byte* cell = nullptr) try {
+    AnyPoint lookup{level};
+    const bool has_cells = lookup.find_cells(point, /*needs_cell=*/cell != nullptr);
+    if (cell != nullptr) copy_element(cell, lookup.cells().front(), level.cell_bytes);
+    for (std::size_t f = 0; f < values.size(); ++f)
+      values[f] = static_cast<Value>(has_cells ? lookup.value_of(level.decoding.fields[f]) : kNaN);
+    if (!has_cells || !rules::has_nan(values.data(), values.size())) return;
+    if (level.own_missing == Missing::error) level.refuse_missing(point);
+    increment(lookup.thread_.counters.missing);
+  } catch (const std::exception& error) {
+    if (level.observer) level.observer->failed(error);
+    throw;
+  }
+
+  explicit AnyPoint(const Level& level) : level_{level}, thread_{level.cells.thread()} {}
+
+  [[nodiscard]] std::size_t dimensions() const { return known_or<Dims>(level_.dimensions); }
+  [[nodiscard]] auto cells() { return std::span{corners_.cells.data(), rules::corner_count<Method>(dimensions())}; }
+
+  /// False if the point is outside and gets no value.
+  [[gnu::always_inline]] bool find_cells(const double* point, bool needs_cell) {
+    increment(thread_.counters.accesses);
+    bool inside = true;
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      const AxisView& axis = level_.geometry.axis(d);
+      const double shifted = rules::shift_longitude<ScalarOps>(axis, point[d]);
+      const bool covered = rules::within_bounds<ScalarOps>(axis, shifted);
+      if (covered && shifted != point[d]) thread_.turns_longitudes = true;
+      inside &= covered;
+      corners_.locate(d, axis, rules::clamp_to_span<ScalarOps>(axis, shifted));
+      for (std::int64_t& node : corners_.taps[d]) node = rules::wrap<ScalarOps>(axis, node);
+      assert(corners_.taps[d].front() >= 0 && corners_.taps[d].back() < axis.size);
+    }
+    if (!inside) [[unlikely]] {
+      level_.admit_outside(point, needs_cell);
+      if (level_.blanks_outside()) return false;
+    }
+    level_.cells.dense() != nullptr ? corners_.find_in_array(level_) : find_in_blocks();
+    if (level_.observer) level_.observer->saw(point, inside, cells());
+    return true;
+  }
+
+  void find_in_blocks() {
+    Stencil<kMostCorners> stencil{level_.cells.layout()};
+    for (std::size_t d = 0; d < dimensions(); ++d) stencil.add(d, corners_.taps[d]);
+    if (stencil.find(*thread_.blocks, cells().data())) return;
+    MissList misses;
+    stencil.list_misses(thread_, cells().data(), misses, {});
+    if (misses.size() == 0) return;
+    // Fetching may evict the blocks of the corners that were found.
+    fetched_.resize(cells().size() * level_.cell_bytes);
+    for (std::byte* copy = fetched_.data(); const std::byte*& cell : cells()) {
+      if (cell != nullptr) copy_element(copy, cell, level_.cell_bytes);
+      cell = std::exchange(copy, copy + level_.cell_bytes);
+    }
+    thread_.blocks->resolve(misses, fetched_.data(), {.single = true});
+  }
+
+  [[nodiscard, gnu::always_inline]] double value_of(const FieldCodec& codec) {
+    std::array<double, kMostCorners> values;
+    visit_type(codec.type, [&, rare = !codec.rare_missing.empty()]<class Number>(Number) {
+      for (std::size_t c = 0; const std::byte* cell : cells())
+        values[c++] = rare ? codec.decode(cell) : codec.decode_as<Number>(cell);
+    });
+    const auto weight_of = [&](std::size_t d) { return corners_.weights[d]; };
+    return rules::with_canonical_nan<ScalarOps>(
+        rules::blend_corners<ScalarOps, Method>(values.data(), dimensions(), weight_of));
+  }
+
+  static constexpr std::size_t kMostCorners = Corners<Dims, Method>::kMost;
+  const Level& level_;
+  ThreadState& thread_;
+  Corners<Dims, Method> corners_;
+  std::vector<std::byte> fetched_;
+};
+
+}  // namespace gridcache::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <gridcache/array.hpp>
+#include "base/export.hpp"
+#include "io/cell_reader.hpp"
+
+namespace gridcache::detail {
+
+/// What one level of a grid is made from.
+struct SourceSpec {
+  std::string grid;  ///< its name in a catalog, if it has one
+  std::size_t level = 0;
+  std::string name;
+  Options options;
+  std::function<std::shared_ptr<const CellReader>(const Options&)> open;
+  bool in_memory = false;  ///< each rank has a box of it, and only while it opens
+};
+
+/// From coarse to fine.
+GRIDCACHE_PRIVATE_API std::vector<SourceSpec> sources_of(const GridSpec& spec);
+/// `values` are the box `held`, or all cells if that is null. It borrows all three.
+GRIDCACHE_PRIVATE_API SourceSpec source_of(const ArrayLayout& layout, const Numbers& values, const CellBox* held,
+                                           const Options& options);
+
+}  // namespace gridcache::detail

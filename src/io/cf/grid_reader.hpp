@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include <gridcache/options.hpp>
+#include "base/export.hpp"
+#include "io/cell_reader.hpp"
+#include "io/dataset.hpp"
+
+namespace gridcache::detail {
+
+/// The grid that the options `variables`, `decode` and `registration` pick out of a dataset. Reads the axes, and no
+/// cell.
+GRIDCACHE_PRIVATE_API std::shared_ptr<const CellReader> read_grid(std::unique_ptr<Dataset> dataset,
+                                                                  const Options& options);
+
+}  // namespace gridcache::detail

@@ -1,0 +1,84 @@
+// A file as variables, dimensions and attributes, whatever its format. The rules of cf/ know no more of it than this.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <gridcache/description.hpp>
+#include "base/index_box.hpp"
+
+namespace gridcache::detail {
+
+struct Dimension {
+  int id = 0;  ///< unique in the dataset, across groups
+  std::string name;
+  std::int64_t length = 0;
+};
+
+/// A number within a variable's element: the element itself, or a member of a compound at any depth.
+struct Member {
+  std::string name;  ///< empty for a plain variable
+  NumberType type = NumberType::float32;
+  std::size_t offset_bytes = 0;
+};
+
+struct Variable {
+  std::string path;  ///< `group/name`, or the name in the root group
+  std::string name;
+  std::vector<Dimension> dimensions;  ///< x first
+  std::size_t element_bytes = 0;
+  std::vector<Member> members;  ///< empty if it holds no numbers
+
+  [[nodiscard]] bool is_plain() const { return members.size() == 1 && members[0].name.empty(); }
+  [[nodiscard]] std::string group_prefix() const { return path.substr(0, path.size() - name.size()); }
+};
+
+struct NumberAttribute {
+  NumberType type = NumberType::float64;
+  std::vector<long double> values;
+};
+
+struct Chunking {
+  std::vector<std::int64_t> edges;  ///< x first; empty if the variable is contiguous
+  bool filtered = false;            ///< compressed or checksummed, so that only whole chunks can be read
+};
+
+class FileOnDisk;
+
+/// The const calls are thread-safe. Each `Variable` that they take is an element of `variables()`.
+class Dataset {
+public:
+  Dataset() = default;
+  Dataset(const Dataset&) = delete;
+  Dataset& operator=(const Dataset&) = delete;
+  virtual ~Dataset() = default;
+
+  /// For messages.
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  /// Null if it is no single file.
+  [[nodiscard]] virtual const FileOnDisk* file() const { return nullptr; }
+  /// Of all groups, with outer groups first.
+  [[nodiscard]] virtual const std::vector<Variable>& variables() const = 0;
+
+  /// Attributes of `owner`, or global ones if it is null. Empty if absent.
+  [[nodiscard]] virtual std::string text(const Variable* owner, const char* attribute) const = 0;
+  /// Text that spells numbers counts too.
+  [[nodiscard]] virtual NumberAttribute numbers(const Variable* owner, const char* attribute) const = 0;
+  /// `_FillValue`, if it is one element of the variable's own type, which may be a compound.
+  [[nodiscard]] virtual std::vector<std::byte> fill_element(const Variable& /*variable*/) const { return {}; }
+  /// What the format takes for missing in a variable that names no fill value.
+  [[nodiscard]] virtual std::optional<long double> default_fill(NumberType /*type*/) const { return std::nullopt; }
+
+  /// Raw elements in the machine's byte order, with x fastest.
+  virtual void read(const Variable& variable, const IndexBox& box, std::byte* elements) const = 0;
+
+  // These only affect speed.
+  [[nodiscard]] virtual Chunking chunking(const Variable& /*variable*/) const { return {}; }
+  /// Says that much of the variable will be read, in whole chunks.
+  virtual void expect_whole_chunks(const Variable& /*variable*/) {}
+  virtual void set_chunk_cache(const Variable& /*variable*/, std::size_t /*bytes*/) const {}
+};
+
+}  // namespace gridcache::detail

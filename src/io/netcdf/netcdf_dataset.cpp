@@ -1,0 +1,318 @@
+#include "io/netcdf/netcdf_dataset.hpp"
+
+#include <netcdf.h>
+#include <netcdf_filter.h>
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+
+#include "base/fail.hpp"
+#include "base/number_type.hpp"
+#include "base/strided_copy.hpp"
+#include "base/text.hpp"
+#include "io/netcdf/classic_header.hpp"
+#include "io/netcdf/deflated_chunks.hpp"
+#include "io/netcdf/hdf5_file.hpp"
+#include "io/netcdf/netcdf_call.hpp"
+
+namespace gridcache::detail {
+namespace {
+
+using Name = std::array<char, NC_MAX_NAME + 1>;
+
+std::optional<NumberType> number_type(nc_type type) {
+  const auto* const found = std::ranges::find(kNetcdfTypes, type);
+  if (found == kNetcdfTypes.end()) return std::nullopt;
+  return static_cast<NumberType>(found - kNetcdfTypes.begin());
+}
+
+class NetcdfDataset final : public Dataset {
+public:
+  explicit NetcdfDataset(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& name() const override { return on_disk_.name(); }
+  [[nodiscard]] const FileOnDisk* file() const override { return &on_disk_; }
+  [[nodiscard]] const std::vector<Variable>& variables() const override { return variables_; }
+  [[nodiscard]] std::string text(const Variable* owner, const char* attribute) const override;
+  [[nodiscard]] NumberAttribute numbers(const Variable* owner, const char* attribute) const override;
+  [[nodiscard]] std::vector<std::byte> fill_element(const Variable& variable) const override;
+  [[nodiscard]] std::optional<long double> default_fill(NumberType type) const override;
+  void read(const Variable& variable, const IndexBox& box, std::byte* elements) const override;
+  [[nodiscard]] Chunking chunking(const Variable& variable) const override;
+  void expect_whole_chunks(const Variable& variable) override;
+  void set_chunk_cache(const Variable& variable, std::size_t bytes) const override;
+
+private:
+  struct Handle {
+    int id = -1;
+    ~Handle();
+  };
+  struct Attribute {
+    int group;
+    int owner;
+    int type = 0;
+    std::size_t length = 0;
+  };
+  /// How netCDF and HDF5 know a variable.
+  struct Stored {
+    int group = 0;
+    int id = 0;
+    bool shares_name_with_dimension = false;  ///< without being its coordinates
+    /// Set if a dimension other than the slowest is unlimited: the extents that the variable has been written to, or
+    /// none if they cannot be told.
+    std::optional<std::vector<std::int64_t>> written;
+    std::unique_ptr<DeflatedChunks> deflated;
+
+    [[nodiscard]] std::string hdf5_path(const Variable& variable) const {
+      return shares_name_with_dimension ? variable.group_prefix() + "_nc4_non_coord_" + variable.name : variable.path;
+    }
+  };
+
+  [[nodiscard]] std::size_t index_of(const Variable& variable) const {
+    assert(&variable >= variables_.data() && &variable < variables_.data() + variables_.size());
+    return static_cast<std::size_t>(&variable - variables_.data());
+  }
+  [[nodiscard]] const Stored& stored(const Variable& variable) const { return stored_[index_of(variable)]; }
+
+  void check(int status, std::string_view doing = "read its header") const;
+  [[nodiscard]] Attribute find(const Variable* owner, const char* attribute) const;
+  /// `unlimited` are those dimensions of the groups above.
+  void list_group(int group, const std::string& prefix, std::vector<int> unlimited);
+  /// False if the type holds strings or other pointers, which cannot be copied as bytes.
+  bool list_members(int type, const std::string& name, std::size_t offset, std::vector<Member>& members) const;
+  void read_box(const Variable& variable, const IndexBox& box, std::byte* elements) const;
+  /// What a cell holds that was never written.
+  [[nodiscard]] std::vector<std::byte> blank_element(const Variable& variable) const;
+
+  FileOnDisk on_disk_;
+  Handle handle_;
+  std::vector<Variable> variables_;
+  std::vector<Stored> stored_;  ///< for each variable
+};
+
+NetcdfDataset::Handle::~Handle() {
+  const std::lock_guard lock{netcdf_mutex()};
+  if (id >= 0) nc_close(id);  // nothing was written, so a failure loses nothing
+}
+
+NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path} {
+  require_whole_classic_file(path);
+  const std::lock_guard lock{netcdf_mutex()};
+  int id = -1;
+  // netCDF would take some relative names for URLs.
+  check(nc_open(absolute(path).c_str(), NC_NOWRITE, &id), "open it");
+  handle_.id = id;
+  list_group(id, "", {});
+}
+
+void NetcdfDataset::check(int status, std::string_view doing) const { check_netcdf(status, name(), doing); }
+
+void NetcdfDataset::list_group(int group, const std::string& prefix, std::vector<int> unlimited) {
+  int count = 0;
+  check(nc_inq_unlimdims(group, &count, nullptr));
+  unlimited.resize(unlimited.size() + static_cast<std::size_t>(count));
+  check(nc_inq_unlimdims(group, nullptr, unlimited.data() + unlimited.size() - count));
+  check(nc_inq_dimids(group, &count, nullptr, 0));
+  std::vector<int> own_dimensions(static_cast<std::size_t>(count));
+  check(nc_inq_dimids(group, nullptr, own_dimensions.data(), 0));
+  check(nc_inq_nvars(group, &count));
+  Name name{};
+  for (int id = 0; id < count; ++id) {
+    nc_type type = NC_NAT;
+    int rank = 0;
+    check(nc_inq_var(group, id, name.data(), &type, &rank, nullptr, nullptr));
+    Variable variable{.path = prefix + name.data(), .name = name.data()};
+    Stored& known = stored_.emplace_back(Stored{.group = group, .id = id});
+    std::vector<int> dimensions(static_cast<std::size_t>(rank));
+    check(nc_inq_vardimid(group, id, dimensions.data()));
+    if (int named = 0; rank > 0 && nc_inq_dimid(group, name.data(), &named) == NC_NOERR)
+      known.shares_name_with_dimension = named != dimensions.front() && std::ranges::count(own_dimensions, named) > 0;
+    if (rank > 1 && std::find_first_of(dimensions.begin() + 1, dimensions.end(), unlimited.begin(), unlimited.end()) !=
+                        dimensions.end())
+      known.written = extents_of(Hdf5File{on_disk_}.dataset(known.hdf5_path(variable)));
+    std::ranges::reverse(dimensions);
+    for (const int dimension : dimensions) {
+      std::size_t length = 0;
+      check(nc_inq_dim(group, dimension, name.data(), &length));
+      variable.dimensions.push_back({dimension, name.data(), static_cast<std::int64_t>(length)});
+    }
+    check(nc_inq_type(group, type, nullptr, &variable.element_bytes));
+    if (!list_members(type, "", 0, variable.members)) variable.members.clear();
+    variables_.push_back(std::move(variable));
+  }
+
+  check(nc_inq_grps(group, &count, nullptr));
+  std::vector<int> children(static_cast<std::size_t>(count));
+  check(nc_inq_grps(group, nullptr, children.data()));
+  for (const int child : children) {
+    check(nc_inq_grpname(child, name.data()));
+    list_group(child, prefix + name.data() + "/", unlimited);
+  }
+}
+
+bool NetcdfDataset::list_members(int type, const std::string& name, std::size_t offset,
+                                 std::vector<Member>& members) const {
+  if (const auto number = number_type(type)) members.push_back({name, *number, offset});
+  if (type <= NC_MAX_ATOMIC_TYPE) return type != NC_STRING;
+  nc_type base = NC_NAT;
+  std::size_t count = 0;
+  int kind = 0;
+  check(nc_inq_user_type(handle_.id, type, nullptr, nullptr, &base, &count, &kind));
+  if (kind == NC_ENUM) return list_members(base, name, offset, members);
+  for (int m = 0; kind == NC_COMPOUND && m < static_cast<int>(count); ++m) {
+    Name member{};
+    std::size_t member_offset = 0;
+    std::size_t bytes = 0;
+    int rank = 0;
+    std::array<int, NC_MAX_VAR_DIMS> shape{};
+    check(nc_inq_compound_field(handle_.id, type, m, member.data(), &member_offset, &base, &rank, shape.data()));
+    check(nc_inq_type(handle_.id, base, nullptr, &bytes));
+    std::size_t elements = 1;
+    for (int d = 0; d < rank; ++d) elements *= static_cast<std::size_t>(shape[static_cast<std::size_t>(d)]);
+    const std::string stem = name.empty() ? member.data() : name + "." + member.data();
+    // One past the limit is enough for the grid to be refused.
+    for (std::size_t e = 0; base != NC_CHAR && e < elements && members.size() <= kMaxFields; ++e) {
+      const std::string element = rank == 0 ? stem : fmt::format("{}[{}]", stem, e);
+      if (!list_members(base, element, offset + member_offset + e * bytes, members)) return false;
+    }
+  }
+  return kind != NC_VLEN;
+}
+
+NetcdfDataset::Attribute NetcdfDataset::find(const Variable* owner, const char* attribute) const {
+  Attribute found{owner != nullptr ? stored(*owner).group : handle_.id,
+                  owner != nullptr ? stored(*owner).id : NC_GLOBAL};
+  const int status = nc_inq_att(found.group, found.owner, attribute, &found.type, &found.length);
+  if (status != NC_ENOTATT) check(status);
+  return found;
+}
+
+std::string NetcdfDataset::text(const Variable* owner, const char* attribute) const {
+  const std::lock_guard lock{netcdf_mutex()};
+  const Attribute found = find(owner, attribute);
+  std::string text;
+  if (found.type == NC_CHAR) {
+    text.resize(found.length);
+    check(nc_get_att_text(found.group, found.owner, attribute, text.data()));
+  } else if (found.type == NC_STRING) {
+    std::vector<char*> strings(found.length);
+    check(nc_get_att_string(found.group, found.owner, attribute, strings.data()));
+    for (const char* string : strings) text.append(string != nullptr ? string : "").append(" ");
+    nc_free_string(strings.size(), strings.data());
+  }
+  return std::string{trim(text)};
+}
+
+NumberAttribute NetcdfDataset::numbers(const Variable* owner, const char* attribute) const {
+  const std::lock_guard lock{netcdf_mutex()};
+  const Attribute found = find(owner, attribute);
+  NumberAttribute numbers;
+  if (const auto type = number_type(found.type)) {
+    numbers.type = *type;
+    std::vector<std::byte> bytes(found.length * size_of(*type));
+    check(nc_get_att(found.group, found.owner, attribute, bytes.data()));
+    for (std::size_t i = 0; i < found.length; ++i)
+      numbers.values.push_back(load_as<long double>(*type, &bytes[i * size_of(*type)]));
+  }
+  for (std::string& word : split(text(owner, attribute), ", ")) {
+    if (word.ends_with('f') && !word.ends_with("inf")) word.pop_back();  // copied from ncdump, as in "-999.f"
+    if (const auto number = parse_number(word)) numbers.values.push_back(*number);
+  }
+  return numbers;
+}
+
+std::vector<std::byte> NetcdfDataset::fill_element(const Variable& variable) const {
+  const std::lock_guard lock{netcdf_mutex()};
+  const Attribute found = find(&variable, "_FillValue");
+  nc_type type = NC_NAT;
+  check(nc_inq_vartype(stored(variable).group, stored(variable).id, &type));
+  if (found.type != type || found.length != 1) return {};
+  std::vector<std::byte> element(variable.element_bytes);
+  check(nc_get_att(stored(variable).group, stored(variable).id, "_FillValue", element.data()));
+  return element;
+}
+
+std::optional<long double> NetcdfDataset::default_fill(NumberType type) const {
+  // As netCDF's guide says, the range of a byte is too small to give up a value unasked.
+  if (size_of(type) == 1) return std::nullopt;
+  return kNetcdfFills[static_cast<std::size_t>(type)];
+}
+
+void NetcdfDataset::expect_whole_chunks(const Variable& variable) {
+  Stored& known = stored_[index_of(variable)];
+  known.deflated = DeflatedChunks::open(on_disk_, known.hdf5_path(variable), variable, chunking(variable));
+}
+
+Chunking NetcdfDataset::chunking(const Variable& variable) const {
+  const std::lock_guard lock{netcdf_mutex()};
+  int storage = NC_CONTIGUOUS;
+  std::vector<std::size_t> edges(variable.dimensions.size());
+  check(nc_inq_var_chunking(stored(variable).group, stored(variable).id, &storage, edges.data()));
+  if (storage != NC_CHUNKED) return {};
+  std::size_t filters = 0;
+  check(nc_inq_var_filter_ids(stored(variable).group, stored(variable).id, &filters, nullptr));
+  return {{edges.rbegin(), edges.rend()}, filters > 0};
+}
+
+void NetcdfDataset::set_chunk_cache(const Variable& variable, std::size_t bytes) const {
+  if (stored(variable).shares_name_with_dimension)
+    return;                                   // netCDF 4.9.0 would go on to read the dimension in its place
+  constexpr std::size_t kHashEntries = 4133;  // a prime, as HDF5 advises
+  const std::lock_guard lock{netcdf_mutex()};
+  check(nc_set_var_chunk_cache(stored(variable).group, stored(variable).id, bytes, kHashEntries, 0),
+        "size its chunk cache");
+}
+
+std::vector<std::byte> NetcdfDataset::blank_element(const Variable& variable) const {
+  std::vector<std::byte> element = fill_element(variable);
+  if (!element.empty()) return element;
+  element.resize(variable.element_bytes);
+  for (const Member& member : variable.members)
+    visit_type(member.type, [&]<class Number>(Number) {
+      const auto fill = static_cast<Number>(kNetcdfFills[static_cast<std::size_t>(member.type)]);
+      std::memcpy(&element[member.offset_bytes], &fill, sizeof fill);
+    });
+  return element;
+}
+
+void NetcdfDataset::read(const Variable& variable, const IndexBox& box, std::byte* elements) const {
+  const Stored& known = stored(variable);
+  if (known.deflated && known.deflated->read(box, elements)) return;
+  if (!known.written) return read_box(variable, box, elements);
+  // netCDF 4.9.0 misplaces the cells of a box that reaches past what was written.
+  if (known.written->size() != variable.dimensions.size())
+    fail(ErrorKind::file, "{}: cannot tell how much of '{}' was written; copy the file with nccopy -u", name(),
+         variable.path);
+  IndexBox written;
+  std::ranges::copy(*known.written, written.count.begin());
+  const IndexBox part = intersect(box, written);
+  if (part == box) return read_box(variable, box, elements);
+  const std::size_t bytes = variable.element_bytes;
+  StridedCopy{{}, {0, strides_of(box.count, bytes)}, box.count, bytes}(blank_element(variable).data(), elements);
+  if (part.cells() == 0) return;
+  std::vector<std::byte> found(static_cast<std::size_t>(part.cells()) * bytes);
+  read_box(variable, part, found.data());
+  copy_overlap(found.data(), part, elements, box, bytes);
+}
+
+void NetcdfDataset::read_box(const Variable& variable, const IndexBox& box, std::byte* elements) const {
+  std::array<std::size_t, kMaxDimensions> start{};
+  std::array<std::size_t, kMaxDimensions> edges{};
+  std::reverse_copy(box.first.begin(), box.first.begin() + variable.dimensions.size(), start.begin());
+  std::reverse_copy(box.count.begin(), box.count.begin() + variable.dimensions.size(), edges.begin());
+  std::unique_lock lock{netcdf_mutex()};
+  const int status = nc_get_vara(stored(variable).group, stored(variable).id, start.data(), edges.data(), elements);
+  lock.unlock();
+  // netCDF reads zeros from a file that was cut short, and new cells from one that was written over.
+  on_disk_.require_unchanged();
+  if (status != NC_NOERR) check(status, fmt::format("read '{}'", variable.path));
+}
+
+}  // namespace
+
+std::unique_ptr<Dataset> open_netcdf(const std::filesystem::path& path) {
+  return std::make_unique<NetcdfDataset>(path);
+}
+
+}  // namespace gridcache::detail
