@@ -45,22 +45,20 @@ HWY_INLINE Vector gather(const FieldCodec& codec, std::uintptr_t base, const std
     return from_lanes(Ops::Tag{}, read);
 }
 
-/// The same for floats or shorts together with those that follow them, with one load for both.
-template <class Number>
-HWY_INLINE void gather_pairs(std::uintptr_t base, const std::int64_t* offsets, Vector& first, Vector& second) {
-  using Pair = std::conditional_t<std::is_same_v<Number, float>, double, float>;  // only for their width
-  const auto read = [&](std::size_t lane) { return load<Pair>(at_address<std::byte>(base + offsets[lane])); };
-  const auto pairs = from_lanes(hn::Rebind<Pair, Ops::Tag>{}, read);
-  if constexpr (std::is_same_v<Number, float>) {
+/// Decodes pairs of floats or of shorts into two corners.
+template <class Pair>
+HWY_INLINE void decode_pairs(const FieldView& field, const Pair* from, double* corners) {
+  const auto pairs = hn::Load(hn::Rebind<Pair, Ops::Tag>{}, from);
+  const auto decode = [&](auto numbers, double* to)
+                          HWY_ATTR { Ops::store(rules::decode<Ops>(field, hn::PromoteTo(Ops::Tag{}, numbers)), to); };
+  if constexpr (sizeof(Pair) == 2 * sizeof(float)) {
     const hn::Rebind<float, Ops::Tag> floats;
     const hn::RebindToUnsigned<decltype(floats)> narrow;
-    const auto words = hn::BitCast(hn::RebindToUnsigned<Ops::Tag>{}, pairs);
-    first = hn::PromoteTo(Ops::Tag{}, hn::BitCast(floats, hn::TruncateTo(narrow, words)));
-    second = hn::PromoteTo(Ops::Tag{}, hn::BitCast(floats, hn::TruncateTo(narrow, hn::ShiftRight<32>(words))));
+    decode(hn::BitCast(floats, hn::TruncateTo(narrow, pairs)), corners);
+    decode(hn::BitCast(floats, hn::TruncateTo(narrow, hn::ShiftRight<32>(pairs))), corners + kLanes);
   } else {
-    const auto words = hn::BitCast(hn::Rebind<std::int32_t, Ops::Tag>{}, pairs);
-    first = hn::PromoteTo(Ops::Tag{}, hn::ShiftRight<16>(hn::ShiftLeft<16>(words)));
-    second = hn::PromoteTo(Ops::Tag{}, hn::ShiftRight<16>(words));
+    decode(hn::ShiftRight<16>(hn::ShiftLeft<16>(pairs)), corners);
+    decode(hn::ShiftRight<16>(pairs), corners + kLanes);
   }
 }
 
@@ -104,22 +102,37 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
   std::array<const double*, kMostDimensions<Axes>> weights;
   for (std::size_t n = 0; n < axes; ++n) weights[n] = &strip.weights[strip.shape->blended_axes[n] * padded];
 
-  using Corners = std::array<double, kLanes * rules::corner_count<Method>(kMostDimensions<Axes>)>;
+  // Neighbours along x take one load. It is made some groups ahead, so that the arithmetic need not wait for it.
+  constexpr std::size_t kAhead = 4 * kLanes, kMost = rules::corner_count<Method>(kMostDimensions<Axes>);
+  using Pair = std::conditional_t<std::is_same_v<Raw, float>, std::uint64_t, std::int32_t>;
+  alignas(kCacheLine) std::array<Pair, kMostStripCells / 2> pairs;  // group by group, with a vector for each row
+  std::array<std::uintptr_t, kMost> bases;
+  for (std::size_t c = 0; c < corner_count; c += 2) bases[c] = strip.base + strip.shape->corner_steps[c];
+  const auto is_paired = [&](std::size_t i) { return i < padded && (paired_groups >> i / kLanes & 1) != 0; };
+  const auto load_pairs = [&](std::size_t group) __attribute__((always_inline)) {
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < kLanes; ++lane)
+#pragma GCC unroll 8
+      for (std::size_t c = 0, offset = strip.offsets[group + lane]; c < corner_count; c += 2)
+        pairs[group * (corner_count / 2) + c / 2 * kLanes + lane] =
+            load<Pair>(at_address<std::byte>(bases[c] + offset));
+  };
+  for (std::size_t group = 0; group < kAhead; group += kLanes)
+    if (is_paired(group)) load_pairs(group);
+
   Ops::Mask nans = Ops::no_lane();
   for (std::size_t i = 0, to_prefetch = f * kLanes; i < padded; i += Ops::lanes()) {
+    if (i % kLanes == 0 && is_paired(i + kAhead)) load_pairs(i + kAhead);
     const auto weight_of = [&](std::size_t n) HWY_ATTR { return Ops::load(weights[n] + i); };
-    if (HWY_LIKELY((paired_groups >> i / kLanes & 1) != 0)) {
-      alignas(kCacheLine) Corners corners;  // apart from those below, so that these stay in registers
+    if (HWY_LIKELY(is_paired(i))) {
+      alignas(kCacheLine) std::array<double, kLanes * kMost> corners;  // its own, so that it stays in registers
+      const Pair* rows = &pairs[(i - i % kLanes) * (corner_count / 2) + i % kLanes];
 #pragma GCC unroll 8
-      for (std::size_t c = 0; c < corner_count; c += 2) {
-        Vector lower, upper;
-        gather_pairs<Raw>(strip.base + strip.shape->corner_steps[c], &strip.offsets[i], lower, upper);
-        Ops::store(rules::decode<Ops>(field, lower), &corners[c * kLanes]);
-        Ops::store(rules::decode<Ops>(field, upper), &corners[(c + 1) * kLanes]);
-      }
+      for (std::size_t c = 0; c < corner_count; c += 2)
+        decode_pairs(field, rows + c / 2 * kLanes, &corners[c * kLanes]);
       emit<Ops>(rules::blend_corners<Ops, Method>(corners.data(), axes, weight_of), output, i, nans);
     } else {
-      alignas(kCacheLine) Corners corners;
+      alignas(kCacheLine) std::array<double, kLanes * kMost> corners;
 #pragma GCC unroll 1
       for (std::size_t c = 0; c < corner_count; ++c) {
         const Vector raw = gather<Raw>(codec, strip.corner_base(c, i), strip.corner_offsets(c, i));

@@ -92,32 +92,41 @@ void locate(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT po
                     last = first + strip.count - 1;
   const StencilShape& shape = *strip.shape;
   alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kMostStripPoints> first_taps;
-  std::uint32_t irregular = 0;
   strip.any_outside = false;
   strip.outside_bits = {};
+  // The locator and the method have a loop each. In one, the method's comparisons would wait on too long a chain.
   for (std::size_t i = 0; i < padded; i += Ops::lanes()) {
     alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kLanes> coordinates;
     load_points<Dims>(points, first + i, last, coordinates.data());
-    Ops::Mask inside = Ops::negate(Ops::no_lane()), regular = inside;
-    Vector offset = Ops::splat(-0.0);
+    Ops::Mask inside = Ops::negate(Ops::no_lane());
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < dimensions; ++d) {
       const AxisView& axis = geometry.axis(d);
       const Vector x = rules::shift_longitude<Ops>(axis, Ops::load(&coordinates[d * kLanes]));
       inside = Ops::both(inside, rules::within_bounds<Ops>(axis, x));
-      const Vector index = rules::fractional_index<Ops>(axis, rules::clamp_to_span<Ops>(axis, x));
+      Ops::store(rules::fractional_index<Ops>(axis, rules::clamp_to_span<Ops>(axis, x)), &first_taps[d * padded + i]);
+    }
+    if (HWY_LIKELY(Ops::all(inside))) continue;
+    strip.any_outside = true;
+    strip.outside_bits[i / 64] |= bits_of(Ops::negate(inside), i);
+  }
+
+  std::uint32_t irregular = 0;
+  for (std::size_t i = 0; i < padded; i += Ops::lanes()) {
+    Ops::Mask regular = Ops::negate(Ops::no_lane());
+    Vector offset = Ops::splat(-0.0);
+#pragma GCC unroll 4
+    for (std::size_t d = 0; d < dimensions; ++d) {
+      const Vector index = Ops::load(&first_taps[d * padded + i]);
+      regular = Ops::both(regular, Ops::less_equal(index, Ops::splat(shape.last_regular_index[d])));
       Vector weight;
-      const Vector node = Method::template first_tap<Ops>(axis, index, weight);
+      const Vector node = Method::template first_tap<Ops>(geometry.axis(d), index, weight);
       Ops::store(node, &first_taps[d * padded + i]);
       if constexpr (Method::kTaps > 1) Ops::store(weight, &strip.weights[d * padded + i]);
-      regular = Ops::both(regular, Ops::less_equal(node, Ops::splat(shape.last_regular_taps[d])));
       offset = Ops::add(offset, Ops::mul(node, Ops::splat(shape.strides[d])));
     }
     store_integers(offset, &strip.offsets[i]);
-    if (HWY_LIKELY(Ops::all(Ops::both(inside, regular)))) continue;
-    irregular |= std::uint32_t{!Ops::all(regular)} << i / kLanes;
-    strip.any_outside |= !Ops::all(inside);
-    strip.outside_bits[i / 64] |= bits_of(Ops::negate(inside), i);
+    if (HWY_UNLIKELY(!Ops::all(regular))) irregular |= std::uint32_t{1} << i / kLanes;
   }
 
   strip.regular_groups = tap_nodes == nullptr ? ~irregular : 0;

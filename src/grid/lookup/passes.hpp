@@ -25,9 +25,9 @@ struct StencilShape {
   std::size_t blended_count = 0;
   std::array<std::size_t, kMaxDimensions> blended_axes{};
   // Of a dense grid.
-  std::array<double, kMaxDimensions> last_regular_taps{};  ///< as a first tap
-  std::array<double, kMaxDimensions> strides{};            ///< in bytes
-  std::array<std::int64_t, kMostCorners> corner_steps{};   ///< bytes from a regular point's first corner to each
+  std::array<double, kMaxDimensions> last_regular_index{};  ///< a fractional one
+  std::array<double, kMaxDimensions> strides{};             ///< in bytes
+  std::array<std::int64_t, kMostCorners> corner_steps{};    ///< bytes from a regular point's first corner to each
 };
 
 /// As many points as go through the passes together, so few that its arrays stay in the first-level cache. These have
