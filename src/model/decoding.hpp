@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include <gridcache/description.hpp>
 #include "rules/rules.hpp"
 
@@ -11,8 +9,7 @@ namespace gridcache::detail {
 struct FieldCodec : FieldView {
   NumberType type = NumberType::float32;
   std::size_t offset_bytes = 0;
-  /// Missing values that `fill` cannot take: further ones, and 64-bit integers that no double tells from their
-  /// neighbours.
+  /// Missing values that `fill` cannot take: further ones, and 64-bit integers that a double would round.
   std::vector<long double> rare_missing;
 
   explicit FieldCodec(const Field& field);
@@ -34,8 +31,7 @@ struct FieldCodec : FieldView {
 struct Decoding {
   std::vector<FieldCodec> fields;
   std::size_t cell_bytes;
-  /// The fields follow each other from the cell's start, have one type and no rare missing values, and are decoded
-  /// alike.
+  /// The fields follow each other from the cell's start, and have one type, one decoding and no rare missing values.
   bool uniform_fields = true;
   /// They also fill the cell, so that cells in a row are one run of numbers.
   bool gapless = true;

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <string>
-#include <vector>
-
 #include <gridcache/description.hpp>
 #include "rules/rules.hpp"
 

@@ -64,7 +64,11 @@ struct Linear {
   }
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Node<Ops> tap(std::size_t which, Node<Ops> first, Real<Ops> weight) {
-    return which == 0 ? first : Ops::select(Ops::less(Ops::splat(0.0), weight), Ops::next(first), first);
+    if (which == 0) return first;
+    const auto has_weight = Ops::less(Ops::splat(0.0), weight);
+    // As a branch, so that the cell's load need not wait for the comparison.
+    if (__builtin_expect_with_probability(Ops::all(has_weight), true, 0.999)) return Ops::next(first);
+    return Ops::select(has_weight, Ops::next(first), first);
   }
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Real<Ops> combine(const double* taps, std::size_t stride, Real<Ops> weight) {
@@ -92,14 +96,16 @@ constexpr std::size_t corner_count(std::size_t axes) {
 
 /// Takes one more axis into the first `known` corners. `extend(corner, tap)` gives each new one.
 GRIDCACHE_HOST_DEVICE void add_axis(auto* corners, std::size_t known, std::size_t taps, auto&& extend) {
-  for (std::size_t tap = taps; tap-- > 0;)  // tap 0 last, since it overwrites what the others read
-    for (std::size_t c = 0; c < known; ++c) corners[tap * known + c] = extend(corners[c], tap);
+  for (std::size_t c = 0; c < known; ++c)
+    for (std::size_t tap = 1; tap <= taps; ++tap)  // tap 0 last, since it overwrites what the others read
+      corners[tap % taps * known + c] = extend(corners[c], tap % taps);
 }
 
 /// The order of blending: along the last axis first, and along x last. It overwrites `corners`, which has a `Real` for
 /// each. `weight_of(axis)` gives a `Real` too.
 template <class Ops, class Method>
 GRIDCACHE_HOST_DEVICE Real<Ops> blend_corners(double* corners, std::size_t axes, auto&& weight_of) {
+#pragma GCC unroll 4
   for (std::size_t done = 0; done < axes; ++done) {
     const std::size_t axis = axes - 1 - done, kept = corner_count<Method>(axis);
     const auto weight = weight_of(axis);

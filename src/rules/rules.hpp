@@ -5,8 +5,6 @@
 // without guards or namespaces, which this header includes for scalar code, and `vector_ops-inl.hpp` for each target.
 #pragma once
 
-#include <cstddef>
-
 #include <gridcache/options.hpp>
 #include <gridcache/points.hpp>
 #include "base/number_type.hpp"

@@ -12,8 +12,7 @@ struct Interval {
   double max = 0;
 };
 
-/// Finds the nodes around a coordinate on an uneven axis. The axis is cut into equal buckets, most with one node at
-/// most.
+/// Finds the nodes around a coordinate by cutting an uneven axis into equal buckets, of which few hold two nodes.
 struct NodeTableView {
   double sign = 1;  ///< -1 on a descending axis, so that the nodes below rise
   double lowest = 0;

@@ -65,7 +65,7 @@ TEST(Dataset, OfAnyFormatGetsTheMeaningOfCf) {
   std::array<double, 2> cells{};
   reader->read(box, reinterpret_cast<std::byte*>(cells.data()));
   EXPECT_THAT(cells, ::testing::ElementsAre(6, 7));
-  expect_error(ErrorKind::option, "the choices are depth",
+  expect_error(ErrorKind::variable, "the choices are depth",
                [] { read_grid(std::make_unique<Table>(), {.variables = {"height"}}); });
 }
 

@@ -15,8 +15,7 @@ struct MissTarget {
   std::size_t point = 0;  ///< tells this lookup from the others of its `MissList`
 };
 
-/// The cells that one lookup reads in a grid of blocks: all combinations of its taps, with those along x running
-/// fastest.
+/// The cells that one lookup reads in a grid of blocks: its corners, in the order of the rules.
 template <std::size_t MostCorners>
 class Stencil {
 public:

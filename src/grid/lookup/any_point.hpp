@@ -89,7 +89,7 @@ private:
     }
     if (!inside) [[unlikely]] {
       level_.admit_outside(point, needs_cell);
-      if (level_.blanks_outside()) return false;
+      if (level_.blanks_outside) return false;
     }
     level_.cells.dense() != nullptr ? corners_.find_in_array(level_) : find_in_blocks();
     if (level_.observer) level_.observer->saw(point, inside, cells());

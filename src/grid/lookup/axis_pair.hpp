@@ -3,7 +3,6 @@
 #pragma once
 
 #include <bit>
-#include <cstdint>
 
 #include "rules/rules.hpp"
 
@@ -39,19 +38,18 @@ struct PairOps {
 
 /// The members of two `AxisView`s side by side.
 struct AxisPair {
+  using Real = PairOps::Real;
   static bool suits(const AxisView& axis) noexcept { return axis.even && axis.size < (std::int64_t{1} << 31); }
 
-  AxisPair() = default;
-  AxisPair(const AxisView& a, const AxisView& b)
-      : origin{a.origin, b.origin},
-        inverse_step{a.inverse_step, b.inverse_step},
-        rounds_to_node{{a.rounds_to_node.min, b.rounds_to_node.min}, {a.rounds_to_node.max, b.rounds_to_node.max}} {}
+  static AxisPair of(const AxisView& a, const AxisView& b) {
+    const Interval &x = a.rounds_to_node, &y = b.rounds_to_node;
+    return {Real{a.origin, b.origin}, Real{a.inverse_step, b.inverse_step}, {Real{x.min, y.min}, Real{x.max, y.max}}};
+  }
 
-  PairOps::Real origin{};
-  PairOps::Real inverse_step{};
+  Real origin, inverse_step;
   struct {
-    PairOps::Real min, max;
-  } rounds_to_node{};
+    Real min, max;
+  } rounds_to_node;
 };
 
 }  // namespace gridcache::detail

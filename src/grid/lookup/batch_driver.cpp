@@ -42,20 +42,12 @@ struct Batch {
   void run_on_blocks() {
     BlockCells cells{level, thread, strip_points};
     Strip strip;
+    const auto locate_again = [&](std::size_t first) { locate(strip, first, cells.tap_nodes()); };
+    const auto evaluate = [&] { finish(strip, nullptr); };
     for (std::size_t first = 0; first < points.count; first += strip_points) {
       begin(strip, first, cells.tap_nodes());
-      if (cells.find_or_put_aside(strip)) finish(strip, nullptr);
-
-      const std::size_t done = first + strip.count;
-      if (cells.put_aside().empty() || (done < points.count && !cells.round_is_full())) continue;
-      const auto in_round = static_cast<double>(done - cells.put_aside().front());
-      cells.fetch({.single = points.count == 1, .rounds_left = static_cast<double>(points.count - done) / in_round});
-      for (std::size_t n = 0; n < cells.put_aside().size(); ++n) {
-        locate(strip, cells.put_aside()[n], cells.tap_nodes());  // for the weights
-        cells.address_fetched(n, strip);
-        finish(strip, nullptr);
-      }
-      cells.end_round();
+      if (cells.find_or_put_aside(strip)) evaluate();
+      cells.fetch_if_due(strip, first + strip.count, points.count, locate_again, evaluate);
     }
   }
 
@@ -91,7 +83,7 @@ struct Batch {
       for (std::size_t i = 0; i < count; ++i) missing[i] = rules::has_nan(values + i, 1);
     else
       for (std::size_t i = 0; i < count; ++i) missing[i] = rules::has_nan(values + i * fields, fields);
-    if (strip.any_outside && level.blanks_outside())
+    if (strip.any_outside && level.blanks_outside)
       for (std::size_t i = 0; i < count; ++i) missing[i] &= !strip.is_outside(i);
 
     const std::uint16_t missing_count = std::accumulate(missing.begin(), missing.begin() + count, std::uint16_t{0});
@@ -107,7 +99,7 @@ struct Batch {
     const std::size_t fields = level.field_count;
     for (std::size_t i = 0; i < strip.count; ++i) {
       if (!strip.is_outside(i)) continue;
-      if (level.blanks_outside()) std::fill_n(values + i * fields, fields, static_cast<Value>(kNaN));
+      if (level.blanks_outside) std::fill_n(values + i * fields, fields, static_cast<Value>(kNaN));
       if (statuses != nullptr) statuses[strip.first + i] = Status::outside;
     }
   }

@@ -15,14 +15,13 @@ public:
 
   /// For the locating pass to fill.
   [[nodiscard]] std::int64_t* tap_nodes() { return tap_nodes_.data(); }
-  /// Sets the strip's addresses, if all its cells are at hand. Else it keeps copies of those that are, and lists the
-  /// others.
+  /// Sets the strip's addresses, if all its cells are at hand. Else it copies those that are, and lists the others.
   bool find_or_put_aside(Strip& strip) {
     const StencilShape& shape = *strip.shape;
     strip.base = 0;
     const std::size_t listed = misses_.size();
     const bool same_along_all = shape.taps == 1 || shape.blended_count == level_.dimensions;
-    visit_dimensions(same_along_all ? level_.dimensions : kAnyDimensions, [&]<std::size_t Dims>() {
+    visit_dimensions(same_along_all ? level_.dimensions : kAny, [&]<std::size_t Dims>() {
       rules::visit_method(level_.interpolation, [&]<class Method>(Method) { this->find_cells<Dims, Method>(strip); });
     });
     if (misses_.size() == listed) return true;
@@ -38,20 +37,23 @@ public:
     return false;
   }
 
-  /// The first point of each strip of this round.
-  [[nodiscard]] const std::vector<std::size_t>& put_aside() const { return put_aside_; }
-  [[nodiscard]] bool round_is_full() const { return first_copy(put_aside_.size()) >= thread_.blocks->round_cells(); }
-
-  void fetch(const Demand& demand) { thread_.blocks->resolve(misses_, copies_.data(), demand); }
-  /// After `fetch`: sets the addresses of the round's `n`-th strip.
-  void address_fetched(std::size_t n, Strip& strip) const {
-    const std::size_t bytes = level_.cell_bytes, padded = strip.padded, last = strip.count - 1;
-    strip.base = reinterpret_cast<std::uintptr_t>(&copies_[first_copy(n) * bytes]);
-    for (std::size_t c = 0; c < strip.shape->corners; ++c)
-      for (std::size_t i = 0; i < padded; ++i)
-        strip.offsets[c * padded + i] = static_cast<std::int64_t>((c * padded + std::min(i, last)) * bytes);
+  /// Fetches the round if it is full or the batch ends, which is when `done` is `all`. Then `locate(first)` gives each
+  /// of its strips the weights again, and `finish()` follows once it has its addresses too.
+  void fetch_if_due(Strip& strip, std::size_t done, std::size_t all, auto&& locate, auto&& finish) {
+    if (put_aside_.empty() || (done < all && first_copy(put_aside_.size()) < thread_.blocks->round_cells())) return;
+    const double rounds_left = static_cast<double>(all - done) / static_cast<double>(done - put_aside_.front());
+    thread_.blocks->resolve(misses_, copies_.data(), {.single = all == 1, .rounds_left = rounds_left});
+    for (std::size_t n = 0; n < put_aside_.size(); ++n) {
+      locate(put_aside_[n]);
+      const std::size_t bytes = level_.cell_bytes, padded = strip.padded, last = strip.count - 1;
+      strip.base = reinterpret_cast<std::uintptr_t>(&copies_[first_copy(n) * bytes]);
+      for (std::size_t c = 0; c < strip.shape->corners; ++c)
+        for (std::size_t i = 0; i < padded; ++i)
+          strip.offsets[c * padded + i] = static_cast<std::int64_t>((c * padded + std::min(i, last)) * bytes);
+      finish();
+    }
+    put_aside_.clear();
   }
-  void end_round() { put_aside_.clear(); }
 
 private:
   /// Sets the offsets to the cells' addresses, or to that of `no_cell` for those that go on the list of misses.
@@ -59,7 +61,7 @@ private:
   template <std::size_t Dims, class Method>
   [[gnu::noinline]] void find_cells(Strip& strip) {
     constexpr std::size_t kTaps = Method::kTaps, kCorners = rules::corner_count<Method>(kMostDimensions<Dims>);
-    const std::size_t corners = Dims == kAnyDimensions ? strip.shape->corners : kCorners;
+    const std::size_t corners = Dims == kAny ? strip.shape->corners : kCorners;
     const std::size_t dimensions = known_or<Dims>(level_.dimensions), padded = strip.padded, count = strip.count;
     const BlockLayout layout = level_.cells.layout();  // a copy, which the stores below cannot alias
     const ThreadBlocks& blocks = *thread_.blocks;
@@ -68,7 +70,7 @@ private:
       for (std::size_t d = 0; d < dimensions; ++d) {
         std::array<std::int64_t, kTaps> taps;
         for (std::size_t tap = 0; tap < kTaps; ++tap) taps[tap] = tap_nodes_[(d * kTaps + tap) * padded + i];
-        if (Dims == kAnyDimensions && level_.geometry.axis(d).size == 1)
+        if (Dims == kAny && level_.geometry.axis(d).size == 1)
           stencil.add(d, std::array{taps[0]});
         else
           stencil.add(d, taps);
@@ -99,7 +101,7 @@ private:
       std::array<const std::byte*, kCorners> cells{};
       Stencil<kCorners> stencil{layout};
       place(i, stencil);
-      const bool needs_cells = !(strip.is_outside(i) && level_.blanks_outside());
+      const bool needs_cells = !(strip.is_outside(i) && level_.blanks_outside);
       if (needs_cells && !stencil.find(blocks, cells.data()))
         stencil.list_misses(thread_, cells.data(), misses_, {first_corner + i, padded, first_point + i});
       for (std::size_t c = 0; c < corners; ++c)
@@ -121,8 +123,8 @@ private:
   ThreadState& thread_;
   std::size_t strip_points_;
   MissList misses_;
-  std::vector<std::size_t> put_aside_;
-  std::vector<std::byte> copies_;  ///< strip by strip, each laid out like its offsets
+  std::vector<std::size_t> put_aside_;  ///< the first point of each strip of this round
+  std::vector<std::byte> copies_;       ///< strip by strip, each laid out like its offsets
 };
 
 }  // namespace gridcache::detail

@@ -68,6 +68,8 @@ HWY_INLINE void emit(Real<Vectors> results, Output output, std::size_t i, Mask<V
   const hn::Rebind<float, typename Vectors::Tag> floats;
   nans = Vectors::either(nans, Vectors::is_nan(results));
   results = rules::with_canonical_nan<Vectors>(results);
+  const std::size_t ahead = i + kMostStripPoints;  // a store that misses the cache would hold up all later ones
+  __builtin_prefetch(output.floats != nullptr ? static_cast<void*>(output.floats + ahead) : output.doubles + ahead);
   if (output.floats != nullptr) return hn::StoreU(hn::DemoteTo(floats, results), floats, output.floats + i);
   Vectors::store(results, output.doubles + i);
 }
@@ -105,26 +107,25 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
   // Neighbours along x take one load. It is made some groups ahead, so that the arithmetic need not wait for it.
   constexpr std::size_t kAhead = 4 * kLanes, kMost = rules::corner_count<Method>(kMostDimensions<Axes>);
   using Pair = std::conditional_t<std::is_same_v<Raw, float>, std::uint64_t, std::int32_t>;
-  alignas(kCacheLine) std::array<Pair, kMostStripCells / 2> pairs;  // group by group, with a vector for each row
+  alignas(kCacheLine) std::array<Pair, kMostStripCells / 2> pairs;  // group by group, and row by row
   std::array<std::uintptr_t, kMost> bases;
   for (std::size_t c = 0; c < corner_count; c += 2) bases[c] = strip.base + strip.shape->corner_steps[c];
-  const auto is_paired = [&](std::size_t i) { return i < padded && (paired_groups >> i / kLanes & 1) != 0; };
   const auto load_pairs = [&](std::size_t group) __attribute__((always_inline)) {
+    if (group >= padded || (paired_groups >> group / kLanes & 1) == 0) return;
+    Pair* HWY_RESTRICT to = &pairs[group * corner_count / 2];
 #pragma GCC unroll 8
     for (std::size_t lane = 0; lane < kLanes; ++lane)
 #pragma GCC unroll 8
       for (std::size_t c = 0, offset = strip.offsets[group + lane]; c < corner_count; c += 2)
-        pairs[group * (corner_count / 2) + c / 2 * kLanes + lane] =
-            load<Pair>(at_address<std::byte>(bases[c] + offset));
+        to[c / 2 * kLanes + lane] = load<Pair>(at_address<std::byte>(offset + bases[c]));
   };
-  for (std::size_t group = 0; group < kAhead; group += kLanes)
-    if (is_paired(group)) load_pairs(group);
+  for (std::size_t group = 0; group < kAhead; group += kLanes) load_pairs(group);
 
   Ops::Mask nans = Ops::no_lane();
   for (std::size_t i = 0, to_prefetch = f * kLanes; i < padded; i += Ops::lanes()) {
-    if (i % kLanes == 0 && is_paired(i + kAhead)) load_pairs(i + kAhead);
+    if (i % kLanes == 0) load_pairs(i + kAhead);
     const auto weight_of = [&](std::size_t n) HWY_ATTR { return Ops::load(weights[n] + i); };
-    if (HWY_LIKELY(is_paired(i))) {
+    if (HWY_LIKELY((paired_groups >> i / kLanes & 1) != 0)) {
       alignas(kCacheLine) std::array<double, kLanes * kMost> corners;  // its own, so that it stays in registers
       const Pair* rows = &pairs[(i - i % kLanes) * (corner_count / 2) + i % kLanes];
 #pragma GCC unroll 8
@@ -150,12 +151,12 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
 /// Only the usual types have code for each number of axes.
 template <class Method, std::size_t Axes>
 HWY_INLINE auto pick_field_pass(const FieldCodec& codec) {
-  constexpr std::size_t kAny = Method::kTaps == 1 ? Axes : kAnyDimensions;
-  if (!codec.rare_missing.empty()) return &evaluate_field<Method, kAny, RareNumber>;
+  constexpr std::size_t kOther = Method::kTaps == 1 ? Axes : kAny;
+  if (!codec.rare_missing.empty()) return &evaluate_field<Method, kOther, RareNumber>;
   if (codec.as_stored && codec.type == NumberType::float32) return &evaluate_field<Method, Axes, StoredFloat>;
   return visit_type(codec.type, []<class Number>(Number) {
     constexpr bool kUsual = std::is_floating_point_v<Number> || std::is_same_v<Number, std::int16_t>;
-    return &evaluate_field<Method, (kUsual ? Axes : kAny), Number>;
+    return &evaluate_field<Method, (kUsual ? Axes : kOther), Number>;
   });
 }
 

@@ -8,13 +8,14 @@ namespace gridcache::detail {
 namespace {
 
 StencilShape shape_of(Interpolation interpolation, const Geometry& geometry, const CellAccess& cells) {
-  StencilShape shape{.taps = rules::visit_method(interpolation, []<class Method>(Method) {
-                       static_assert(Method::kTaps <= WidestMethod::kTaps,
-                                     "a strip's arrays are too short for this method");
-                       return Method::kTaps;
-                     })};
+  const auto taps_of = []<class Method>(Method) {
+    static_assert(Method::kTaps <= WidestMethod::kTaps, "a strip's arrays are too short for this method");
+    return Method::kTaps;
+  };
+  StencilShape shape{.taps = rules::visit_method(interpolation, taps_of)};
   for (std::size_t d = 0; d < geometry.axes().size(); ++d) {
     shape.strides[d] = static_cast<double>(cells.stride(d));
+    // Snapping must not reach the last node, nor rounding pass it.
     const double margin = shape.taps == 1 ? -0.49 : 2 * geometry.axis(d).snap + 1e-6;
     shape.last_regular_index[d] = std::max(static_cast<double>(geometry.axis(d).size - 1) - margin, 0.0);
     if (shape.taps == 1 || geometry.axis(d).size == 1) continue;
@@ -45,7 +46,8 @@ Level::Level(GridDescription grid, const Options& options, std::unique_ptr<Share
   cell_bytes = description.cell_bytes;
   own_missing = options.missing;
   fetches_blocks = cells.dense() == nullptr;
-  for (std::size_t d = 0; d + 1 < dimensions; d += 2) axis_pairs[d / 2] = {geometry.axis(d), geometry.axis(d + 1)};
+  for (std::size_t d = 0; d + 1 < dimensions; d += 2)
+    axis_pairs[d / 2] = AxisPair::of(geometry.axis(d), geometry.axis(d + 1));
   pick_point_functions();
 }
 

@@ -22,8 +22,8 @@ public:
 
   void sample(const Points& points, Output values, Status* status, Missing missing) const override;
   [[nodiscard]] bool covers(const double* point) const override { return geometry.covers(point); }
-  void covers(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const override {
-    locating.find_covered(geometry, points, first, count, bits);
+  void find_outside(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const override {
+    locating.find_outside(geometry, points, first, count, bits, nullptr);
   }
 
   // As those of `Grid`.
@@ -32,10 +32,6 @@ public:
   void read_raw(const CellBox& box, std::span<std::byte> output) const;
   [[nodiscard]] bool prefetch(const Box& box) const;
 
-  /// Whether points outside get NaN, and so need no cells.
-  [[nodiscard]] bool blanks_outside() const {
-    return rules::outside_action(outside, false) == rules::OutsideAction::blank;
-  }
   /// Counts a point that is outside for the calling thread, and throws if it is refused.
   void admit_outside(const double* point, bool needs_cell) const;
   /// Counts a point that is missing, and throws.
@@ -44,11 +40,12 @@ public:
   const GridDescription description;
   const Interpolation interpolation;
   const Outside outside;
+  const bool blanks_outside = rules::outside_action(outside, false) == rules::OutsideAction::blank;
   const std::shared_ptr<Recorder> recorder;
   const Decoding decoding;
   CellAccess cells;
   const Geometry geometry;
-  std::array<AxisPair, kMaxDimensions / 2> axis_pairs;
+  std::array<AxisPair, kMaxDimensions / 2> axis_pairs{};
   const StencilShape stencil;
   const LocatingPasses locating;
   const EvaluatingPasses evaluating;

@@ -18,15 +18,7 @@ HWY_INLINE void store_integers(Vector whole, std::int64_t* to) {
   hn::Store(hn::Sub(hn::BitCast(tag, Ops::add(whole, shift)), hn::BitCast(tag, shift)), tag, to);
 }
 
-/// The lanes of a vector that starts at point `i`, as bits of the word `i / 64`.
-HWY_INLINE std::uint64_t bits_of(Ops::Mask mask, std::size_t i) {
-  std::array<std::uint8_t, 8> bytes{};
-  hn::StoreMaskBits(Ops::Tag{}, mask, bytes.data());
-  return std::uint64_t{bytes[0]} << i % 64;
-}
-
-/// Stores a vector of coordinates for each axis, `kLanes` apart, from the points `first` on. No point past `last` is
-/// read.
+/// Stores a vector of coordinates for each axis, `kLanes` apart, from point `first` on. It reads none past `last`.
 template <std::size_t Dims>
 HWY_INLINE void load_points(const Points& points, std::size_t first, std::size_t last, double* vectors) {
   const bool whole = first + Ops::lanes() <= last + 1;
@@ -47,7 +39,7 @@ HWY_INLINE void load_points(const Points& points, std::size_t first, std::size_t
 #pragma GCC unroll 4
   for (std::size_t d = 0; d < dimensions; ++d) {
     const auto read = [&](std::size_t lane) { return points.coordinate(std::min(first + lane, last), d); };
-    __builtin_prefetch(points.columns[d] + (first + kMostStripPoints) * points.strides[d]);
+    __builtin_prefetch(points.columns[d] + static_cast<std::ptrdiff_t>(first + kMostStripPoints) * points.strides[d]);
     Ops::store(whole && points.strides[d] == 1 ? Ops::load(points.columns[d] + first) : from_lanes(Ops::Tag{}, read),
                vectors + d * kLanes);
   }
@@ -85,32 +77,43 @@ HWY_NOINLINE void address_each_corner(const Geometry& geometry, Strip& strip, co
   }
 }
 
-template <class Method, std::size_t Dims>
-void locate(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT points, Strip& HWY_RESTRICT strip,
-            std::int64_t* tap_nodes) {
-  const std::size_t dimensions = known_or<Dims>(points.dimensions), padded = strip.padded, first = strip.first,
-                    last = first + strip.count - 1;
-  const StencilShape& shape = *strip.shape;
-  alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kMostStripPoints> first_taps;
-  strip.any_outside = false;
-  strip.outside_bits = {};
-  // The locator and the method have a loop each. In one, the method's comparisons would wait on too long a chain.
+/// The locator's stage: `Lookup::find_outside`, and with `Indices` a padded row of fractional indices for each axis.
+template <std::size_t Dims, bool Indices>
+bool find_outside(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT points, std::size_t first,
+                  std::size_t count, std::uint64_t* HWY_RESTRICT bits, double* HWY_RESTRICT indices) {
+  const std::size_t dimensions = known_or<Dims>(points.dimensions), padded = pad(count);
+  std::fill_n(bits, (count + 63) / 64, 0);
+  bool any = false;
   for (std::size_t i = 0; i < padded; i += Ops::lanes()) {
     alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kLanes> coordinates;
-    load_points<Dims>(points, first + i, last, coordinates.data());
+    load_points<Dims>(points, first + i, first + count - 1, coordinates.data());
     Ops::Mask inside = Ops::negate(Ops::no_lane());
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < dimensions; ++d) {
       const AxisView& axis = geometry.axis(d);
       const Vector x = rules::shift_longitude<Ops>(axis, Ops::load(&coordinates[d * kLanes]));
       inside = Ops::both(inside, rules::within_bounds<Ops>(axis, x));
-      Ops::store(rules::fractional_index<Ops>(axis, rules::clamp_to_span<Ops>(axis, x)), &first_taps[d * padded + i]);
+      if constexpr (Indices)
+        Ops::store(rules::fractional_index<Ops>(axis, rules::clamp_to_span<Ops>(axis, x)), indices + d * padded + i);
     }
-    if (HWY_LIKELY(Ops::all(inside))) continue;
-    strip.any_outside = true;
-    strip.outside_bits[i / 64] |= bits_of(Ops::negate(inside), i);
+    if (HWY_LIKELY(Indices && Ops::all(inside))) continue;
+    std::array<std::uint8_t, 8> lanes{};
+    hn::StoreMaskBits(Ops::Tag{}, Ops::negate(inside), lanes.data());
+    bits[i / 64] |= std::uint64_t{lanes[0]} << i % 64;
+    any |= lanes[0] != 0;
   }
+  return any;
+}
 
+/// The method has a loop of its own. In the locator's, its comparisons would wait on too long a chain.
+template <class Method, std::size_t Dims>
+void locate(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT points, Strip& HWY_RESTRICT strip,
+            std::int64_t* tap_nodes) {
+  const std::size_t dimensions = known_or<Dims>(points.dimensions), padded = strip.padded;
+  const StencilShape& shape = *strip.shape;
+  alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kMostStripPoints> first_taps;  // at first, indices
+  strip.any_outside = find_outside<Dims, true>(geometry, points, strip.first, strip.count, strip.outside_bits.data(),
+                                               first_taps.data());
   std::uint32_t irregular = 0;
   for (std::size_t i = 0; i < padded; i += Ops::lanes()) {
     Ops::Mask regular = Ops::negate(Ops::no_lane());
@@ -138,24 +141,10 @@ void locate(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT po
                      tap_nodes + row * padded + i);
 }
 
-template <std::size_t Dims>
-void find_covered(const Geometry& geometry, const Points& points, std::size_t first, std::size_t count,
-                  std::uint64_t* bits) {
-  std::fill_n(bits, (count + 63) / 64, 0);
-  for (std::size_t i = 0; i < count; i += Ops::lanes()) {
-    alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kLanes> coordinates;
-    load_points<Dims>(points, first + i, first + count - 1, coordinates.data());
-    Ops::Mask inside = Ops::negate(Ops::no_lane());
-    for (std::size_t d = 0; d < known_or<Dims>(points.dimensions); ++d)
-      inside = Ops::both(inside, rules::covers<Ops>(geometry.axis(d), Ops::load(&coordinates[d * kLanes])));
-    bits[i / 64] |= bits_of(inside, i);
-  }
-}
-
 LocatingPasses pick_locating(Interpolation interpolation, std::size_t dimensions) {
   return rules::visit_method(interpolation, [&]<class Method>(Method) {
     return visit_dimensions(dimensions, []<std::size_t Dims>() {
-      return LocatingPasses{locate<Method, Dims>, find_covered<Dims>};
+      return LocatingPasses{locate<Method, Dims>, find_outside<Dims, false>};
     });
   });
 }

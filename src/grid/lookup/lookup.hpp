@@ -69,8 +69,8 @@ public:
   /// `status` may be null.
   virtual void sample(const Points& points, Output values, Status* status, Missing missing) const = 0;
   [[nodiscard]] virtual bool covers(const double* point) const = 0;
-  /// Sets a bit for each of `count` points from `first` on that is covered. Bits past them are unspecified.
-  virtual void covers(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const = 0;
+  /// Sets a bit for each of `count` points from `first` on that is not covered. Bits past them are unspecified.
+  virtual void find_outside(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const = 0;
 
   std::tuple<SmallBatch<float>, SmallBatch<double>> small_batches{one_by_one<float>, one_by_one<double>};
   std::size_t small_batch_limit = 1;  ///< the most points for which those beat the passes of `sample`
@@ -88,26 +88,26 @@ const Number* at_address(std::uintptr_t address) {
   return reinterpret_cast<const Number*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// As `Dims` of code that is not unrolled for one number of dimensions.
-inline constexpr std::size_t kAnyDimensions = 0;
+/// As `Dims` or `Fields`, of code that is not unrolled for one number of them.
+inline constexpr std::size_t kAny = 0;
 
 /// The most dimensions that code compiled for `Dims` meets.
 template <std::size_t Dims>
-inline constexpr std::size_t kMostDimensions = Dims == kAnyDimensions ? kMaxDimensions : Dims;
+inline constexpr std::size_t kMostDimensions = Dims == kAny ? kMaxDimensions : Dims;
 
-template <std::size_t Dims>
-constexpr std::size_t known_or(std::size_t dimensions) {
-  return Dims == kAnyDimensions ? dimensions : Dims;
+template <std::size_t Known>
+constexpr std::size_t known_or(std::size_t actual) {
+  return Known == kAny ? actual : Known;
 }
 
-/// Calls `visit<Dims>()` with the number of dimensions, or with `kAnyDimensions`.
+/// Calls `visit<Dims>()` with the number of dimensions, or with `kAny`.
 decltype(auto) visit_dimensions(std::size_t dimensions, auto&& visit) {
   switch (dimensions) {
     case 1: return visit.template operator()<1>();
     case 2: return visit.template operator()<2>();
     case 3: return visit.template operator()<3>();
     case 4: return visit.template operator()<4>();
-    default: return visit.template operator()<kAnyDimensions>();
+    default: return visit.template operator()<kAny>();
   }
 }
 

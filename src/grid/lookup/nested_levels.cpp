@@ -17,7 +17,7 @@ struct Descent {
   Status* status;
   std::size_t piece;
   std::vector<std::uint64_t> open{};  ///< a bit for each point of the piece that has no answer yet
-  std::vector<std::uint64_t> covered{};
+  std::vector<std::uint64_t> outside{};
   // For the points that one level is asked: their numbers within the piece, and so on.
   std::unique_ptr<std::uint32_t[]> asked = std::make_unique_for_overwrite<std::uint32_t[]>(piece);
   std::unique_ptr<double[]> coordinates = std::make_unique_for_overwrite<double[]>(piece * points.dimensions);
@@ -26,15 +26,15 @@ struct Descent {
 
   void run(std::span<const Lookup* const> levels, std::size_t first, std::size_t count, Missing missing) {
     open.assign((count + 63) / 64, ~std::uint64_t{0});
-    covered.resize(open.size());
+    outside.resize(open.size());
     open.back() >>= open.size() * 64 - count;
     for (std::size_t n = levels.size() - 1; n > 0; --n) {
-      levels[n]->covers(points, first, count, covered.data());
+      levels[n]->find_outside(points, first, count, outside.data());
       const std::size_t taken = take_covered();
       answer(*levels[n], first, taken, Missing::nan);
       reopen_unanswered(taken);
     }
-    std::ranges::fill(covered, ~std::uint64_t{0});
+    std::ranges::fill(outside, 0);
     answer(*levels.front(), first, take_covered(), missing);
   }
 
@@ -42,7 +42,7 @@ struct Descent {
   std::size_t take_covered() {
     std::uint32_t* next = asked.get();
     for (std::uint32_t word = 0; word < open.size(); ++word) {
-      std::uint64_t taken = open[word] & covered[word];
+      std::uint64_t taken = open[word] & ~outside[word];
       open[word] &= ~taken;
       for (; taken != 0; taken &= taken - 1) *next++ = word * 64 + std::countr_zero(taken);
     }
@@ -82,7 +82,7 @@ public:
                                            coarsest_raw_cell};
     own_missing = coarsest.own_missing;
     fetches_blocks = std::ranges::any_of(levels_, &Lookup::fetches_blocks);
-    if (!fetches_blocks) small_batch_limit = 16;
+    if (!fetches_blocks) small_batch_limit = 12;
   }
 
   void sample(const Points& points, Output output, Status* status, Missing missing) const override {
@@ -98,18 +98,16 @@ public:
 
   /// As the bounds of a grid are those of level 0.
   [[nodiscard]] bool covers(const double* point) const override { return levels_.front()->covers(point); }
-  void covers(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const override {
-    levels_.front()->covers(points, first, count, bits);
+  void find_outside(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const override {
+    levels_.front()->find_outside(points, first, count, bits);
   }
 
 private:
-  static const NestedLevels& self(const PointFunctions& functions) {
-    return static_cast<const NestedLevels&>(functions);
-  }
+  static auto& levels_of(const PointFunctions& self) { return static_cast<const NestedLevels&>(self).levels_; }
 
   template <class Value>
   static void fields_of(const PointFunctions& functions, const double* point, Value* values) {
-    const std::vector<const Lookup*>& levels = self(functions).levels_;
+    const std::vector<const Lookup*>& levels = levels_of(functions);
     for (std::size_t n = levels.size() - 1; n > 0; --n) {
       const Lookup& level = *levels[n];
       if (!level.covers(point)) continue;
@@ -127,7 +125,7 @@ private:
     return values[0];
   }
   static void coarsest_raw_cell(const PointFunctions& functions, const double* point, std::byte* cell) {
-    const Lookup& coarsest = *self(functions).levels_.front();
+    const Lookup& coarsest = *levels_of(functions).front();
     coarsest.raw_cell(coarsest, point, cell);
   }
 

@@ -59,11 +59,10 @@ struct Strip {
 
 struct LocatingPasses {
   /// The locator's and the method's stage, from the points that the strip names to their weights. If `tap_nodes` is
-  /// null, the grid is dense and it sets the offsets too. Else it stores there a row of nodes for each tap of each
-  /// axis.
+  /// null, the grid is dense and it sets the offsets too. Else that gets a row of nodes for each tap of each axis.
   void (*locate)(const Geometry&, const Points&, Strip&, std::int64_t* tap_nodes);
-  /// `Lookup::covers`.
-  void (*find_covered)(const Geometry&, const Points&, std::size_t first, std::size_t count, std::uint64_t* bits);
+  /// `Lookup::find_outside`.
+  bool (*find_outside)(const Geometry&, const Points&, std::size_t first, std::size_t count, std::uint64_t*, double*);
 };
 LocatingPasses pick_locating_passes(Interpolation interpolation, std::size_t dimensions);
 

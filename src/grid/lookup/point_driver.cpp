@@ -76,11 +76,11 @@ enum class Held { dense, in_store_and_cache, in_cache };
 
 /// Finds the nearest cell. With `Even`, all axes are.
 template <std::size_t Dims, bool Even, Held Where>
-class NearestCell {
-public:
+struct NearestCell {
   using Method = Nearest;
   static constexpr std::size_t kDims = Dims;
   static constexpr bool kDense = Where == Held::dense;
+  const std::byte* cell = nullptr;
 
   [[gnu::always_inline]] bool try_find(const Level& level, ThreadState& thread, const double* given) {
     const auto point = load_point<Dims>(level, thread, given);
@@ -114,20 +114,20 @@ public:
       add(d, rules::nearest_node<ScalarOps>(index));
     }
 
-    if constexpr (kDense) cell_ = level.cells.dense() + offset;
-    if constexpr (Where == Held::in_store_and_cache) cell_ = thread.blocks->find(place);
-    if constexpr (Where == Held::in_cache) cell_ = thread.blocks->find_cached(place);
-    if (!kDense && cell_ == nullptr) [[unlikely]]
+    if constexpr (kDense) cell = level.cells.dense() + offset;
+    if constexpr (Where == Held::in_store_and_cache) cell = thread.blocks->find(place);
+    if constexpr (Where == Held::in_cache) cell = thread.blocks->find_cached(place);
+    if (!kDense && cell == nullptr) [[unlikely]]
       return false;
     // A walk through a mesh soon gets there, in an order that the hardware cannot foresee.
-    __builtin_prefetch(cell_ + 128);
-    if constexpr (kDense && Dims == 3) prefetch_other_corners(level, cell_, thread);
+    __builtin_prefetch(cell + 128);
+    if constexpr (kDense && Dims == 3) prefetch_other_corners(level, cell, thread);
     return true;
   }
 
   template <class Reader>
   [[nodiscard, gnu::always_inline]] auto value(const Level& level, std::size_t field) const {
-    return read_field<Reader>(level, cell_, field);
+    return read_field<Reader>(level, cell, field);
   }
 
   static void raw_cell(const PointFunctions& functions, const double* point, std::byte* copy) {
@@ -137,11 +137,8 @@ public:
     if (thread == nullptr || !found.try_find(level, *thread, point)) [[unlikely]]
       return AnyPoint<Dims, Nearest>::raw_cell(functions, point, copy);
     increment(thread->counters.accesses);
-    copy_element(copy, found.cell_, functions.cell_bytes);
+    copy_element(copy, found.cell, functions.cell_bytes);
   }
-
-private:
-  const std::byte* cell_ = nullptr;
 };
 
 /// `Linear` for taps that are each read from where `tap` says. At a node it gives NaN for infinity, which is declined.
@@ -181,17 +178,17 @@ struct LinearCorners : Corners<Dims, rules::Linear> {
   }
 };
 
-/// As `Fields` of code that is not unrolled for one number of them.
-constexpr std::size_t kAnyFields = 0;
-
 /// The functions that a level gets from a way to find `Cells` and a `Reader` of their fields.
 template <class Cells, class Reader>
 class FastPath {
 public:
   static void install(Level& level) {
+    // The passes win sooner where values may be missing, or are blended.
+    const std::size_t limit = (level.decoding.complete_floats ? 24 : 12) / (Cells::Method::kTaps == 1 ? 1 : 3);
+    if (Cells::kDense) level.small_batch_limit = limit;
     level.first_field = first_field;
-    install_fields<double, kAnyFields>(level, level.as_doubles);
-    install_fields<float, kAnyFields>(level, level.as_floats);
+    install_fields<double, kAny>(level, level.as_doubles);
+    install_fields<float, kAny>(level, level.as_floats);
     if constexpr (std::is_same_v<Reader, CompleteFloats>) {
       if (level.field_count == 1) install_fields<float, 1>(level, level.as_floats);
       if (level.field_count == 3) install_fields<float, 3>(level, level.as_floats);
@@ -207,10 +204,13 @@ private:
     Cells cells;
     if (thread == nullptr || !cells.try_find(level, *thread, point)) [[unlikely]]
       return false;
-    const std::size_t fields = Fields == kAnyFields ? level.field_count : Fields;
-    for (std::size_t f = 0; f < fields; ++f) {
+    const std::size_t fields = known_or<Fields>(level.field_count);
+    constexpr bool kNeverNaN = std::is_same_v<Reader, CompleteFloats> && Cells::Method::kTaps == 1;
+    constexpr bool kCopies = kNeverNaN && std::is_same_v<Value, float>;
+    if constexpr (kCopies) std::memcpy(values, cells.cell, fields * sizeof(float));
+    for (std::size_t f = 0; !kCopies && f < fields; ++f) {
       const auto value = cells.template value<Reader>(level, f);
-      if ((!std::is_same_v<Reader, CompleteFloats> || Cells::Method::kTaps > 1) && std::isnan(value)) [[unlikely]]
+      if (!kNeverNaN && std::isnan(value)) [[unlikely]]
         return false;
       values[f] = static_cast<Value>(value);
     }
@@ -239,7 +239,7 @@ private:
     ThreadState* thread = level.cells.thread_if_enrolled();
     for (; count > 0 && try_fast<Fields>(level, thread, points, values); --count) {
       points += known_or<Cells::kDims>(level.dimensions);
-      values += Fields == kAnyFields ? level.field_count : Fields;
+      values += known_or<Fields>(level.field_count);
     }
     if (count > 0) [[unlikely]]
       one_by_one(functions, points, values, count);
@@ -253,14 +253,6 @@ private:
   }
 };
 
-template <class Cells>
-void install_fast_path(Level& level, std::size_t small_batch_limit) {
-  visit_reader(level.decoding, [&]<class Reader>(Reader) {
-    FastPath<Cells, Reader>::install(level);
-    if (Cells::kDense) level.small_batch_limit = small_batch_limit;
-  });
-}
-
 template <std::size_t Dims, bool Even>
 void visit_nearest_cell(const Level& level, auto&& visit) {
   if (level.cells.dense() != nullptr) return visit(NearestCell<Dims, Even, Held::dense>{});
@@ -273,15 +265,18 @@ void install(Level& level) {
   level.first_field = AnyPoint<Dims, Method>::first_field;
   level.as_floats = AnyPoint<Dims, Method>::template all_fields<float>;
   level.as_doubles = AnyPoint<Dims, Method>::template all_fields<double>;
+  const auto install_fast_path = [&]<class Cells>(const Cells&) {
+    visit_reader(level.decoding, [&]<class Reader>(Reader) { FastPath<Cells, Reader>::install(level); });
+  };
   const auto install_nearest = [&]<class Cells>(Cells) {
     level.raw_cell = Cells::raw_cell;
-    if constexpr (std::is_same_v<Method, Nearest>) install_fast_path<Cells>(level, 24);
+    if constexpr (std::is_same_v<Method, Nearest>) install_fast_path(Cells{});
   };
   const bool even = std::ranges::all_of(level.geometry.axes(), AxisPair::suits);
   even ? visit_nearest_cell<Dims, true>(level, install_nearest)
        : visit_nearest_cell<Dims, false>(level, install_nearest);
-  if constexpr (std::is_same_v<Method, rules::Linear> && Dims != kAnyDimensions)
-    if (level.cells.dense() != nullptr) install_fast_path<LinearCorners<Dims>>(level, 6);
+  if constexpr (std::is_same_v<Method, rules::Linear> && Dims != kAny)
+    if (level.cells.dense() != nullptr) install_fast_path(LinearCorners<Dims>{});
 }
 
 }  // namespace

@@ -1,12 +1,4 @@
-// The rules for one SIMD target. As with Highway's own headers, the guard toggles, so that each target includes it
-// once.
-#if defined(GRIDCACHE_VECTOR_OPS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef GRIDCACHE_VECTOR_OPS_INL
-#undef GRIDCACHE_VECTOR_OPS_INL
-#else
-#define GRIDCACHE_VECTOR_OPS_INL
-#endif
-
+// The rules for one SIMD target. It has no guard, since a source file includes it once for each target.
 #include <hwy/highway.h>
 
 #include "grid/lookup/passes.hpp"
@@ -17,8 +9,7 @@ namespace gridcache::detail::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The vector of `read(first)`, `read(first + 1)` and so on. Plain loads beat the gather instructions on most
-/// processors.
+/// The vector of `read(first)`, `read(first + 1)` and so on. Most processors gather more slowly than this.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> from_lanes(Tag tag, auto&& read, std::size_t first = 0) {
   if constexpr (hn::MaxLanes(Tag{}) == 1) {
@@ -57,8 +48,7 @@ struct HighwayOps {
     store(a, numbers.data());
     return from_lanes(Tag{}, [&](std::size_t lane) { return function(numbers[lane]); });
   }
-  // For a NaN as `a`, x86 gives `b` as its second operand, and Highway's other 64-bit targets as the one that is a
-  // number.
+  // For a NaN as `a`, x86 gives `b` as the second operand, and other 64-bit targets as the only number.
   HWY_INLINE static Real min(Real a, Real b) { return hn::Min(a, b); }
   HWY_INLINE static Real max(Real a, Real b) { return hn::Max(a, b); }
 
@@ -93,5 +83,3 @@ namespace rules {
 
 }  // namespace gridcache::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif
