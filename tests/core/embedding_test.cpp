@@ -48,6 +48,7 @@ TEST(Embedding, RawCellsDecodeToWhatLookupsGive) {
 
 TEST(Embedding, EachKindOfEventIsToldOnceAndEveryError) {
   Grid grid = Grid::open(packed_globe(), {.outside = Outside::clamp});
+  for (const double longitude : {370, 20}) (void)grid.at({longitude});  // what went before does not count
   std::vector<Event> events;
   grid.on_event([&](const Event& event) { events.push_back(event); });
   for (int round = 0; round < 2; ++round) {

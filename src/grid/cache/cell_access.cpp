@@ -31,6 +31,11 @@ ThreadState& CellAccess::enrol() const {
   return *state;
 }
 
+void CellAccess::reset_fast_paths() {
+  for (const std::uint32_t slot : enrolled_slots_)
+    if (ThreadState* state = table()[slot]) state->turns_longitudes = state->passes_missing = false;
+}
+
 void CellAccess::close() noexcept {
   const std::lock_guard lock{enrolled_mutex_};
   for (const std::uint32_t slot : enrolled_slots_)

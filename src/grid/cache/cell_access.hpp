@@ -22,13 +22,15 @@ struct CornerWatch {
 
 /// What one thread has of one level. Aligned, so that no two threads write to one cache line.
 struct alignas(128) ThreadState {
-  bool turns_longitudes = false;  ///< from the first that needed it; until then the fast paths spare the work
+  // What the fast paths take on, once the general path has met the first such point.
+  bool turns_longitudes = false;
+  bool passes_missing = false;
   Counters counters;
   CornerWatch corner_watch;
   std::optional<ThreadBlocks> blocks;  ///< empty if the level is dense
 };
 
-/// The way from indices to a level's cells: one dense array, or each thread's blocks. All but `close` is thread-safe.
+/// The way from indices to a level's cells: one dense array, or each thread's blocks. The const calls are thread-safe.
 class CellAccess {
 public:
   /// Each thread's counters go to `recorder`, which must outlive this.
@@ -53,6 +55,8 @@ public:
     return state != nullptr ? *state : enrol();
   }
 
+  /// Sends every thread's next unusual point down the general path again. No lookup may be running.
+  void reset_fast_paths();
   /// Frees the store and the caches; the counters stay. No lookup may be running.
   void close() noexcept;
 

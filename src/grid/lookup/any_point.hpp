@@ -63,6 +63,7 @@ private:
     if (!has_cells || !rules::has_nan(values.data(), values.size())) return;
     if (level.own_missing == Missing::error) level.refuse_missing(point);
     increment(lookup.thread_.counters.missing);
+    lookup.thread_.passes_missing = !level.observer || !level.observer->awaits_missing();
   } catch (const std::exception& error) {
     if (level.observer) level.observer->failed(error);
     throw;
@@ -97,7 +98,7 @@ private:
   }
 
   void find_in_blocks() {
-    Stencil<kMostCorners> stencil{level_.cells.layout()};
+    Stencil<Corners<Dims, Method>::kMost> stencil{level_.cells.layout()};
     for (std::size_t d = 0; d < dimensions(); ++d) stencil.add(d, corners_.taps[d]);
     if (stencil.find(*thread_.blocks, cells().data())) return;
     MissList misses;
@@ -113,7 +114,7 @@ private:
   }
 
   [[nodiscard, gnu::always_inline]] double value_of(const FieldCodec& codec) {
-    std::array<double, kMostCorners> values;
+    std::array<double, Corners<Dims, Method>::kMost> values;
     visit_type(codec.type, [&, rare = !codec.rare_missing.empty()]<class Number>(Number) {
       for (std::size_t c = 0; const std::byte* cell : cells())
         values[c++] = rare ? codec.decode(cell) : codec.decode_as<Number>(cell);
@@ -123,7 +124,6 @@ private:
         rules::blend_corners<ScalarOps, Method>(values.data(), dimensions(), weight_of));
   }
 
-  static constexpr std::size_t kMostCorners = Corners<Dims, Method>::kMost;
   const Level& level_;
   ThreadState& thread_;
   Corners<Dims, Method> corners_;

@@ -77,6 +77,7 @@ HWY_INLINE void emit(Real<Vectors> results, Output output, std::size_t i, Mask<V
 /// Asks for the cells of the group from point `i`. A little at a time keeps the memory busy without stalling on it.
 HWY_INLINE void prefetch_group(const Strip& strip, std::size_t i, std::size_t corners, std::size_t taps,
                                std::size_t cell_bytes) {
+  // Into the second-level cache, since rows of a grid often share few sets of the first.
   // A row of taps that is as short as a word seldom lies in two cache lines.
   const std::size_t last_byte = taps * cell_bytes <= sizeof(std::uint64_t) ? 0 : taps * cell_bytes - 1;
   for (std::size_t row = 0; row < corners && i < strip.padded; row += taps)
@@ -84,7 +85,7 @@ HWY_INLINE void prefetch_group(const Strip& strip, std::size_t i, std::size_t co
       const std::uintptr_t base = strip.base + strip.shape->corner_steps[row] + std::min(byte, last_byte);
 #pragma GCC unroll 8
       for (std::size_t lane = 0; lane < kLanes; ++lane)
-        __builtin_prefetch(at_address<std::byte>(base + strip.offsets[i + lane]));
+        __builtin_prefetch(at_address<std::byte>(base + strip.offsets[i + lane]), 0, 2);
     }
 }
 

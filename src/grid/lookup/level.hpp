@@ -11,6 +11,7 @@ class PointObserver {
 public:
   virtual ~PointObserver() = default;
   virtual void saw(const double* point, bool inside, std::span<const std::byte* const> cells) = 0;
+  [[nodiscard]] virtual bool awaits_missing() const = 0;
   virtual void failed(const std::exception& error) = 0;
 };
 

@@ -1,5 +1,5 @@
 // The point driver's fast paths. They serve the usual point with no call and no stack frame: one within the grid, whose
-// cells are at hand and have values. They decline any other, which starts over in `AnyPoint`.
+// cells are at hand. They decline any other, which starts over in `AnyPoint`.
 // Each instruction counts: the fewer there are, the more scattered lookups wait for memory at once.
 #include <algorithm>
 
@@ -7,8 +7,6 @@
 
 namespace gridcache::detail {
 namespace {
-
-using rules::Nearest;
 
 // A reader is one of these, as in `Decoding`, or the number type of all fields.
 struct CompleteFloats {};
@@ -77,7 +75,7 @@ enum class Held { dense, in_store_and_cache, in_cache };
 /// Finds the nearest cell. With `Even`, all axes are.
 template <std::size_t Dims, bool Even, Held Where>
 struct NearestCell {
-  using Method = Nearest;
+  using Method = rules::Nearest;
   static constexpr std::size_t kDims = Dims;
   static constexpr bool kDense = Where == Held::dense;
   const std::byte* cell = nullptr;
@@ -135,7 +133,7 @@ struct NearestCell {
     ThreadState* thread = level.cells.thread_if_enrolled();
     NearestCell found;
     if (thread == nullptr || !found.try_find(level, *thread, point)) [[unlikely]]
-      return AnyPoint<Dims, Nearest>::raw_cell(functions, point, copy);
+      return AnyPoint<Dims, Method>::raw_cell(functions, point, copy);
     increment(thread->counters.accesses);
     copy_element(copy, found.cell, functions.cell_bytes);
   }
@@ -208,10 +206,13 @@ private:
     constexpr bool kNeverNaN = std::is_same_v<Reader, CompleteFloats> && Cells::Method::kTaps == 1;
     constexpr bool kCopies = kNeverNaN && std::is_same_v<Value, float>;
     if constexpr (kCopies) std::memcpy(values, cells.cell, fields * sizeof(float));
-    for (std::size_t f = 0; !kCopies && f < fields; ++f) {
-      const auto value = cells.template value<Reader>(level, f);
-      if (!kNeverNaN && std::isnan(value)) [[unlikely]]
-        return false;
+    for (std::size_t f = 0, missing = 0; !kCopies && f < fields; ++f) {
+      double value = cells.template value<Reader>(level, f);
+      if (!kNeverNaN && std::isnan(value)) [[unlikely]] {
+        if (Cells::Method::kTaps > 1 || !thread->passes_missing) return false;
+        if (missing++ == 0) increment(thread->counters.missing);
+        value = kNaN;
+      }
       values[f] = static_cast<Value>(value);
     }
     increment(thread->counters.accesses);
@@ -270,7 +271,7 @@ void install(Level& level) {
   };
   const auto install_nearest = [&]<class Cells>(Cells) {
     level.raw_cell = Cells::raw_cell;
-    if constexpr (std::is_same_v<Method, Nearest>) install_fast_path(Cells{});
+    if constexpr (std::is_same_v<Method, rules::Nearest>) install_fast_path(Cells{});
   };
   const bool even = std::ranges::all_of(level.geometry.axes(), AxisPair::suits);
   even ? visit_nearest_cell<Dims, true>(level, install_nearest)

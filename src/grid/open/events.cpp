@@ -29,6 +29,8 @@ public:
       }
   }
 
+  [[nodiscard]] bool awaits_missing() const override { return !was_told(Kind::missing_value); }
+
   void failed(const std::exception& error) override {
     callback_({Kind::error, level_.description.source, error.what()});
   }

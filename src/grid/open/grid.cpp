@@ -159,8 +159,10 @@ Report Grid::report() const {
 }
 
 void Grid::on_event(const EventCallback& callback) {
-  for (const auto& opened : state_->levels)
+  for (const auto& opened : state_->levels) {
     opened->level.observer = callback ? observe_events(opened->level, callback) : nullptr;
+    opened->level.cells.reset_fast_paths();
+  }
 }
 
 void Grid::close() {
