@@ -1,8 +1,6 @@
 // The point driver's fast paths. They serve the usual point with no call and no stack frame: one within the grid, whose
 // cells are at hand. They decline any other, which starts over in `AnyPoint`.
 // Each instruction counts: the fewer there are, the more scattered lookups wait for memory at once.
-#include <algorithm>
-
 #include "grid/lookup/any_point.hpp"
 
 namespace gridcache::detail {
@@ -34,14 +32,14 @@ void visit_reader(const Decoding& decoding, auto&& visit) {
 }
 
 /// The point, with its longitude turned towards the grid if this thread has met one that needed it.
-template <std::size_t Dims>
+template <std::size_t Dims, bool MayTurn = true>
 [[gnu::always_inline]] inline auto load_point(const Level& level, const ThreadState& thread, const double* given) {
   std::array<double, kMostDimensions<Dims>> point;
   const std::size_t dimensions = known_or<Dims>(level.dimensions);
   // One by one, as the caller has often just stored them so, and one wide load would stall on that.
 #pragma GCC unroll 4
   for (std::size_t d = 0; d < dimensions; ++d) point[d] = static_cast<const volatile double*>(given)[d];
-  if (thread.turns_longitudes) [[unlikely]] {
+  if (MayTurn && thread.turns_longitudes) [[unlikely]] {
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < dimensions; ++d)
       point[d] = rules::turn_once<ScalarOps>(level.geometry.axis(d), point[d]);
@@ -73,7 +71,7 @@ template <std::size_t Dims>
 enum class Held { dense, in_store_and_cache, in_cache };
 
 /// Finds the nearest cell. With `Even`, all axes are.
-template <std::size_t Dims, bool Even, Held Where>
+template <std::size_t Dims, bool Even, Held Where, bool MayTurn = true>
 struct NearestCell {
   using Method = rules::Nearest;
   static constexpr std::size_t kDims = Dims;
@@ -81,7 +79,7 @@ struct NearestCell {
   const std::byte* cell = nullptr;
 
   [[gnu::always_inline]] bool try_find(const Level& level, ThreadState& thread, const double* given) {
-    const auto point = load_point<Dims>(level, thread, given);
+    const auto point = load_point<Dims, MayTurn>(level, thread, given);
     std::int64_t offset = 0;
     CellPlace place = kNoDimensions;
     const auto add = [&](std::size_t d, std::int64_t node) {
@@ -256,7 +254,10 @@ private:
 
 template <std::size_t Dims, bool Even>
 void visit_nearest_cell(const Level& level, auto&& visit) {
-  if (level.cells.dense() != nullptr) return visit(NearestCell<Dims, Even, Held::dense>{});
+  const bool dense = level.cells.dense() != nullptr;
+  if (dense && Even && std::ranges::none_of(level.description.axes, &Axis::longitude))
+    return visit(NearestCell<Dims, true, Held::dense, false>{});
+  if (dense) return visit(NearestCell<Dims, Even, Held::dense>{});
   if (Even && level.cells.store().pages.size() == 0) return visit(NearestCell<Dims, true, Held::in_cache>{});
   visit(NearestCell<Dims, Even, Held::in_store_and_cache>{});
 }

@@ -9,9 +9,15 @@ BlockLayout::BlockLayout(const Index& shape, const Index& edges) : cells_{.count
   blocks_ = tiles_under(cells_, edges_);
   const Index block_strides = strides_of(blocks_.count, 1);
   const Index cell_strides = strides_of(shape, 1);
-  for (std::size_t d = 0; d < kMaxDimensions; ++d)
-    dimensions_[d] = {~std::uint64_t{0} / static_cast<std::uint64_t>(edges_[d]), edges_[d], shape[d], block_strides[d],
+  for (std::size_t d = 0; d < kMaxDimensions; ++d) {
+    const std::int64_t last_first = (blocks_.count[d] - 1) * edges_[d];
+    dimensions_[d] = {~std::uint64_t{0} / static_cast<std::uint64_t>(edges_[d]),
+                      edges_[d],
+                      last_first,
+                      shape[d] - last_first,
+                      block_strides[d],
                       cell_strides[d]};
+  }
 }
 
 IndexBox BlockLayout::box_of(std::int64_t block) const noexcept {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -51,7 +50,7 @@ public:
     const auto block = static_cast<std::int64_t>(
         static_cast<__uint128_t>(static_cast<std::uint64_t>(index + 1)) * dimension.reciprocal >> 64);
     const std::int64_t first = block * dimension.edge;
-    const std::int64_t extent = std::min(dimension.edge, dimension.size - first);
+    const std::int64_t extent = first == dimension.last_first ? dimension.last_extent : dimension.edge;
     return {place.block + block * dimension.block_stride, place.block_position * extent + first * dimension.cell_stride,
             place.offset + (index - first) * place.stride, place.stride * extent};
   }
@@ -60,7 +59,8 @@ private:
   struct Dimension {
     std::uint64_t reciprocal;  ///< divides by `edge` with one multiply; exact for indices below 2^32
     std::int64_t edge;
-    std::int64_t size;
+    std::int64_t last_first;  ///< the last block's first index and extent
+    std::int64_t last_extent;
     std::int64_t block_stride;
     std::int64_t cell_stride;
   };
