@@ -21,7 +21,7 @@ public:
   Level(GridDescription grid, const Options& options, std::unique_ptr<SharedBlockState> blocks,
         std::shared_ptr<Recorder> level_recorder);
 
-  void sample(const Points& points, Output values, Status* status, Missing missing) const override;
+  void sample(const Points& points, Output output, Status* status, Missing missing) const override;
   [[nodiscard]] bool covers(const double* point) const override { return geometry.covers(point); }
   void find_outside(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const override {
     locating.find_outside(geometry, points, first, count, bits, nullptr);

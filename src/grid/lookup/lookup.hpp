@@ -67,7 +67,7 @@ public:
   virtual ~Lookup() = default;
 
   /// `status` may be null.
-  virtual void sample(const Points& points, Output values, Status* status, Missing missing) const = 0;
+  virtual void sample(const Points& points, Output output, Status* status, Missing missing) const = 0;
   [[nodiscard]] virtual bool covers(const double* point) const = 0;
   /// Sets a bit for each of `count` points from `first` on that is not covered. Bits past them are unspecified.
   virtual void find_outside(const Points& points, std::size_t first, std::size_t count, std::uint64_t* bits) const = 0;

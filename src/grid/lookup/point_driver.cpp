@@ -17,7 +17,7 @@ template <class Reader>
     return load<float>(cell + field * sizeof(float));
   else if constexpr (std::is_same_v<Reader, PlainFloats>)
     return rules::decode<ScalarOps>({.as_stored = false, .fill = level.decoding.fields[0].fill},
-                                    read_field<CompleteFloats>(level, cell, field));
+                                    load<float>(cell + field * sizeof(float)));
   else if constexpr (std::is_same_v<Reader, AnyFields>)
     return level.decoding.fields[field].decode(cell);
   else

@@ -13,7 +13,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> from_lanes(Tag tag, auto&& read, std::size_t first = 0) {
   if constexpr (hn::MaxLanes(Tag{}) == 1) {
-    const hn::TFromD<Tag> number = read(first);
+    const hn::TFromD<Tag> number = read(first);  // NOLINT(bugprone-signed-char-misuse): a number, and no character
     return hn::LoadU(tag, &number);
   } else {
 #if HWY_TARGET != HWY_SCALAR  // which has one lane, and no Combine
