@@ -55,8 +55,8 @@ TEST(Embedding, EachKindOfEventIsToldOnceAndEveryError) {
     for (const double longitude : {10, 370, 20, 100}) (void)grid.at({longitude});
     expect_error(ErrorKind::outside, "NaN", [&] { (void)grid.at({std::nan("")}); });
   }
-  std::vector<Event::Kind> kinds;
-  for (const Event& event : events) kinds.push_back(event.kind);
+  std::vector<Event::Kind> kinds(events.size());
+  std::ranges::transform(events, kinds.begin(), &Event::kind);
   using enum Event::Kind;
   ASSERT_THAT(kinds, ElementsAre(longitude_wrapped, missing_value, outside, error, error));
   EXPECT_EQ(events[0].number, 370);

@@ -45,6 +45,7 @@ EveryPath::Answer EveryPath::look_up(const std::vector<double>& point) const {
 
   const Path in_columns = [&](std::size_t count) {
     std::vector<Column> columns;
+    columns.reserve(point.size());
     for (const double& coordinate : point) columns.emplace_back(&coordinate, count, 0);
     std::vector<double> values(count * fields);
     grid.sample(columns, values);
