@@ -37,6 +37,8 @@ public:
   [[nodiscard]] virtual std::string scatter(std::vector<std::string> parts) const { return std::move(parts.front()); }
   /// All ranks' parts in order on rank 0, and none elsewhere.
   [[nodiscard]] virtual std::vector<std::string> gather(std::string part) const;
+  /// All ranks' parts, one after another, on every rank.
+  [[nodiscard]] virtual std::string concatenate(std::string part) const { return part; }
   /// Replaces each number by the least that any rank has in its place.
   virtual void minimize(std::span<std::int64_t> /*numbers*/) const {}
   /// The ranks that pass the same `color`, which is not negative.

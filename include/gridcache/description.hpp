@@ -35,6 +35,8 @@ struct Axis {
   }
   /// Whether lookups take the coordinate to be inside, allowing for rounding and for turns of the globe.
   [[nodiscard]] GRIDCACHE_API bool covers(double coordinate) const;
+  /// The coordinate as lookups take it: a longitude in the turn of the globe that is nearest to the axis.
+  [[nodiscard]] GRIDCACHE_API double nearest_turn(double coordinate) const;
   /// For a coordinate outside: says so if the axis seems to be a longitude that is not marked as one; else empty.
   [[nodiscard]] GRIDCACHE_API std::string hint_at_unmarked_longitude(double coordinate) const;
 

@@ -82,7 +82,7 @@ public:
       for_each_point(stream, grid_.axes(), arguments_.decimal, [&](std::span<const double> point) {
         std::array<double, 2> place{};
         for (std::size_t n = 0; n < slice_.drawn.size(); ++n) {
-          place[n] = coverage.nearest_turn(slice_.drawn[n], point[slice_.drawn[n]]);
+          place[n] = axis(n).nearest_turn(point[slice_.drawn[n]]);
           const double span = axis(n).upper - axis(n).lower;
           if (place[n] < axis(n).lower)
             view_[n][0] = std::min(view_[n][0], std::max(place[n], axis(n).lower - span) - span / 30);

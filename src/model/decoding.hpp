@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <gridcache/description.hpp>
 #include "rules/rules.hpp"
 

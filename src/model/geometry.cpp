@@ -134,6 +134,10 @@ std::string outside_message(const GridDescription& grid, const double* point) {
 
 }  // namespace detail
 
+double Axis::nearest_turn(double coordinate) const {
+  return detail::rules::shift_longitude<detail::ScalarOps>(detail::view_of_extent(*this), coordinate);
+}
+
 bool Axis::covers(double coordinate) const {
   return detail::rules::covers<detail::ScalarOps>(detail::view_of_extent(*this), coordinate);
 }

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
 #include <gridcache/description.hpp>
 #include "rules/rules.hpp"
 

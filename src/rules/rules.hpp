@@ -5,6 +5,8 @@
 // without guards or namespaces, which this header includes for scalar code, and `vector_ops-inl.hpp` for each target.
 #pragma once
 
+#include <cmath>
+
 #include <gridcache/options.hpp>
 #include <gridcache/points.hpp>
 #include "base/number_type.hpp"

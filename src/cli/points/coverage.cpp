@@ -7,13 +7,6 @@
 
 namespace gridcache::cli {
 
-double Coverage::nearest_turn(std::size_t d, double coordinate) const {
-  const Axis& axis = axes_[d];
-  const bool shifts =
-      axis.longitude && std::isfinite(coordinate) && (coordinate < axis.lower || coordinate > axis.upper);
-  return shifts ? coordinate + turns_towards((axis.lower + axis.upper) / 2, coordinate) : coordinate;
-}
-
 bool Coverage::add(std::span<const double> point) {
   bool inside = true;
   for (std::size_t d = 0; d < axes_.size(); ++d) {
@@ -22,7 +15,7 @@ bool Coverage::add(std::span<const double> point) {
     along.max = std::max(along.max, point[d]);
     if (axes_[d].covers(point[d])) continue;
     inside = false;
-    const double x = nearest_turn(d, point[d]);
+    const double x = axes_[d].nearest_turn(point[d]);
     if (std::isnan(x)) {
       ++along.not_a_number;
       continue;

@@ -35,9 +35,6 @@ public:
   /// What would put the points inside along `d`, if one of the usual mistakes explains it.
   [[nodiscard]] std::string hint(std::size_t d) const;
 
-  /// The coordinate in the turn of the globe that is nearest to the axis.
-  [[nodiscard]] double nearest_turn(std::size_t d, double coordinate) const;
-
 private:
   [[nodiscard]] bool fits(std::size_t points, std::size_t axis, double scale) const;
 

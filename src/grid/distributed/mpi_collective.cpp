@@ -22,6 +22,11 @@ std::vector<std::string> MpiCollective::gather(std::string part) const {
   return parts;
 }
 
+std::string MpiCollective::concatenate(std::string part) const {
+  const std::vector<char> all = comm_.allgather(std::vector<char>{part.begin(), part.end()});
+  return {all.begin(), all.end()};
+}
+
 Placement MpiCollective::plan(const GridDescription& description, const Options& options) const {
   return plan_placement(MpiOpening{comm_.get(), "plan " + description.source}.participants(), description, options);
 }

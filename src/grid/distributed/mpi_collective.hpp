@@ -20,6 +20,7 @@ public:
   [[nodiscard]] std::string broadcast(std::string text) const override { return comm_.broadcast(std::move(text), 0); }
   [[nodiscard]] std::string scatter(std::vector<std::string> parts) const override;
   [[nodiscard]] std::vector<std::string> gather(std::string part) const override;
+  [[nodiscard]] std::string concatenate(std::string part) const override;
   void minimize(std::span<std::int64_t> numbers) const override { comm_.reduce(numbers, MPI_MIN); }
   [[nodiscard]] std::unique_ptr<Collective> split(int color) const override {
     return std::make_unique<MpiCollective>(comm_.split(color, 0));

@@ -1,6 +1,10 @@
 // The point driver's general path: any point, on any storage, under any options.
 #pragma once
 
+#include <cassert>
+#include <utility>
+#include <vector>
+
 #include "grid/cache/stencil.hpp"
 #include "grid/lookup/level.hpp"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "grid/cache/stencil.hpp"
 #include "grid/lookup/level.hpp"
 

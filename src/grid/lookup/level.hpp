@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <span>
+
 #include "grid/cache/cell_access.hpp"
 #include "grid/lookup/axis_pair.hpp"
 #include "grid/lookup/passes.hpp"

@@ -2,6 +2,8 @@
 // target and for the usual numbers of axes, and picked when a level opens.
 #pragma once
 
+#include <array>
+
 #include "grid/lookup/lookup.hpp"
 #include "model/decoding.hpp"
 #include "model/geometry.hpp"

@@ -1,6 +1,9 @@
 // The point driver's fast paths. They serve the usual point with no call and no stack frame: one within the grid, whose
 // cells are at hand. They decline any other, which starts over in `AnyPoint`.
 // Each instruction counts: the fewer there are, the more scattered lookups wait for memory at once.
+#include <algorithm>
+#include <cstring>
+
 #include "grid/lookup/any_point.hpp"
 
 namespace gridcache::detail {

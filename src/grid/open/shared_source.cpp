@@ -1,7 +1,5 @@
 #include "grid/open/shared_source.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
 #include <limits>
 
@@ -16,8 +14,7 @@ namespace {
 template <class Item>
 std::vector<Item> from_each_rank(const Collective& ranks, const Item& mine) {
   static_assert(std::is_trivially_copyable_v<Item>);
-  const auto parts = ranks.gather({reinterpret_cast<const char*>(&mine), sizeof mine});
-  const std::string bytes = ranks.broadcast(fmt::to_string(fmt::join(parts, "")));
+  const std::string bytes = ranks.concatenate({reinterpret_cast<const char*>(&mine), sizeof mine});
   std::vector<Item> items(bytes.size() / sizeof(Item));
   std::memcpy(items.data(), bytes.data(), bytes.size());
   return items;
