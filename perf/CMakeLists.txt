@@ -28,6 +28,7 @@ gridcache_benchmark(lookup_bench)
 target_link_libraries(lookup_bench PRIVATE asagi_clients)
 gridcache_benchmark(linear_bench)
 target_link_libraries(linear_bench PRIVATE ${CMAKE_DL_LIBS})
+gridcache_benchmark(meaning_bench)
 gridcache_benchmark(memory_bench)
 gridcache_benchmark(cluster_bench)
 

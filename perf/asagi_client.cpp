@@ -8,7 +8,8 @@ class Client final : public perf::AsagiGrid {
 public:
   Client(const char* path, std::size_t fields, unsigned levels)
       : grid_{fields == 1 ? asagi::Grid::create() : asagi::Grid::createArray()}, fields_{fields}, level_{levels - 1} {
-    for (unsigned level = levels; level-- > 0;)  // in the other order, ASAGI frees level 0 twice
+    grid_->setParam("INTERPOLATION", "NEAREST");  // as ASAGI does, which ignores it
+    for (unsigned level = levels; level-- > 0;)   // in the other order, ASAGI frees level 0 twice
       perf::require(grid_->open(path, level) == asagi::Grid::SUCCESS, "cannot open the grid through asagi.h");
     dims_ = grid_->getDimensions();
   }

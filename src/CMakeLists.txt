@@ -39,6 +39,10 @@ if(gridcache_has_libdeflate)
   target_link_libraries(gridcache_core PRIVATE gridcache_uses_libdeflate)
   set_source_files_properties(io/netcdf/deflated_chunks.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
 endif()
+if(gridcache_has_udunits)
+  target_link_libraries(gridcache_core PRIVATE gridcache_uses_UDUNITS)
+  set_source_files_properties(model/udunits.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_UDUNITS)
+endif()
 # Processors that have SSSE3 but not SSE4 get the scalar passes, which saves a fifth of the time to compile them.
 set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating_pass.cpp
   PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)

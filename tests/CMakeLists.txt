@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 find_program(GRIDCACHE_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH DOC "A Python that has netCDF4")
 option(GRIDCACHE_TEST_HOSTS "Run tests on several hosts of this machine, which needs namespaces" ON)
 
-add_library(test_support STATIC support/every_path.cpp support/files.cpp support/model.cpp)
+add_library(test_support STATIC support/every_driver.cpp support/every_path.cpp support/files.cpp support/model.cpp
+  support/model_file.cpp support/model_reference.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support
   PUBLIC gridcache::core gridcache_base GTest::gmock gridcache_uses_nlohmann-json gridcache_uses_netCDF gridcache_uses_fmt gridcache_uses_Highway)
@@ -110,6 +111,7 @@ set_tests_properties(numa PROPERTIES SKIP_REGULAR_EXPRESSION "does not have two 
 set(quick ${CMAKE_CURRENT_BINARY_DIR}/quick-grids --quick)
 gridcache_test(perf.lookup ON 1 RUN $<TARGET_FILE:lookup_bench> ${quick})
 gridcache_test(perf.linear RUN $<TARGET_FILE:linear_bench> ${quick})
+gridcache_test(perf.meaning RUN $<TARGET_FILE:meaning_bench> ${quick})
 gridcache_test(perf.memory ON 2 RUN $<TARGET_FILE:memory_bench> ${quick})
 gridcache_test(perf.cluster ON 1,1 RUN $<TARGET_FILE:cluster_bench> ${quick})
 gridcache_test(perf.kernels ON 2 RUN $<TARGET_FILE:kernel_bench> ${quick})

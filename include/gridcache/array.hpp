@@ -13,8 +13,8 @@ namespace gridcache {
 
 /// What an array in memory means as a grid.
 struct ArrayLayout {
-  /// x first. Of each, only `name`, `units`, `nodes` (or, for 0, 1, 2..., `size`), `cell_registered` and `longitude`
-  /// count.
+  /// x first. Of each, only `name`, `units`, `nodes` (or, for 0, 1, 2..., `size`), `edges`, `cell_registered` and
+  /// `longitude` count.
   std::vector<Axis> axes{};
   std::vector<std::string> fields{"value"};
   std::string name = "array";  ///< for messages and reports

@@ -44,8 +44,8 @@ public:
   /// The ranks that pass the same `color`, which is not negative.
   [[nodiscard]] virtual std::unique_ptr<Collective> split(int color) const;
 
-  /// As `gridcache::describe`, from the file that rank 0 sees.
-  [[nodiscard]] GridDescription describe(const LevelSpec& level) const;
+  /// As `gridcache::describe`, from the files that rank 0 sees.
+  [[nodiscard]] std::vector<GridDescription> describe(const GridSpec& spec) const;
   /// How `open` would hold such a grid just now. It reads and allocates nothing, so `domains` is not known yet.
   [[nodiscard]] virtual Placement plan(const GridDescription& description, const Options& options) const;
   /// `Grid::open` or `mpi::open`.

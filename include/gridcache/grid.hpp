@@ -101,6 +101,7 @@ public:
 
   [[nodiscard]] std::size_t dimensions() const noexcept { return functions_->dimensions; }
   [[nodiscard]] std::size_t cell_bytes() const noexcept { return functions_->cell_bytes; }
+  [[nodiscard]] const GridDescription& description() const noexcept;
   [[nodiscard]] const std::vector<Axis>& axes() const noexcept;
   [[nodiscard]] const std::vector<Field>& fields() const noexcept;
   [[nodiscard]] const Placement& placement() const noexcept;

@@ -40,6 +40,10 @@ GRIDCACHE_API Counters counters(MPI_Comm comm, const Grid& grid);
 GRIDCACHE_API Report report(MPI_Comm comm, const Grid& grid);
 GRIDCACHE_API Report report(MPI_Comm comm, const Catalog& catalog);
 
+/// One of the CPUs that this rank is bound to, `from_last` before its last; -1 if there is none. Ranks that share their
+/// CPUs get different ones, as far as there are enough.
+GRIDCACHE_API int spare_cpu(MPI_Comm comm, int from_last = 0);
+
 /// Binds this rank's service thread of the `messages` transport, now or once it starts, to the CPU that the kernel
 /// numbers so. Not collective, unlike the rest; thread-safe.
 GRIDCACHE_API void pin_service_thread(int cpu);

@@ -11,14 +11,15 @@ class GRIDCACHE_API NetcdfMutex {
 public:
   /// It also turns off HDF5's printing of errors on this thread, as netCDF does only on the first that calls it.
   void lock();
-  void unlock() { mutex_.unlock(); }
+  void unlock();
 
 private:
   std::recursive_mutex mutex_;
 };
 
 /// netCDF-C is not thread-safe, even across files. Every call that gridcache makes into it holds this; hold it around
-/// your own while other threads may open grids or look up, and make no lookup meanwhile. Not collective; thread-safe.
+/// your own while other threads may open grids or look up, and neither look up nor fork meanwhile. Not collective;
+/// thread-safe.
 GRIDCACHE_API NetcdfMutex& netcdf_mutex();
 
 }  // namespace gridcache

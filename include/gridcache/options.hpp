@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ enum class Interpolation { nearest, linear };
 enum class Outside { error, clamp, nan };
 enum class Missing { nan, error };
 enum class Registration { automatic, node, cell };
+enum class Coordinates { automatic, basic, none };
 enum class Storage { automatic, replicated, distributed, on_demand, direct, loaded };
 enum class Transport { automatic, rma, messages, file };
 enum class Numa { place, copy, off };
@@ -38,6 +40,14 @@ struct Options {
   bool decode = true;
   std::vector<AxisChoice> axes{};  ///< all of them, in the order of the coordinates; or some, only to rescale those
   std::optional<Box> region{};     ///< in those coordinates; axes that it leaves out stay whole
+  Coordinates coordinates = Coordinates::automatic;
+  std::vector<double> fill{};  ///< more raw numbers that are missing
+  // By the name of an axis or, for the last three, of a field.
+  std::map<std::string, double> slice{};
+  std::map<std::string, Outside> outside_along{};              ///< exceptions to `outside`
+  std::map<std::string, Interpolation> interpolation_along{};  ///< exceptions to `interpolation`
+  std::map<std::string, std::string> units{};                  ///< the caller's
+  std::map<std::string, std::string> file_units{};             ///< in place of what the file says
 
   // These only tune. `GRIDCACHE_STORAGE` and so on override them, and rank 0's hold for all ranks.
   Storage storage = Storage::automatic;
@@ -50,6 +60,7 @@ struct Options {
   bool report = false;
 
   /// Sets one option from its spelling in YAML or on the command line, as in `set("cache", "512 MiB")`.
+  /// The entries of a map, as in `set("units", "depth=m")`, are added to those that it has.
   GRIDCACHE_API void set(std::string_view name, std::string_view value);
   /// Sets several, on lines or between semicolons, as in `set_all("variables=vp,vs; interpolation=linear")`.
   GRIDCACHE_API void set_all(std::string_view settings);

@@ -1,8 +1,9 @@
 #include "asagi/adapter.hpp"
 
+#include <cstdlib>
 #include <limits>
 
-#include <gridcache/describe.hpp>
+#include "asagi/uneven_axes.hpp"
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
 #include "base/text.hpp"
@@ -26,15 +27,25 @@ decltype(auto) visit_type(Api::Type type, auto&& visit) {
   return visit(0.0);
 }
 
+NumberType stored_as(Api::Type type) {
+  return std::array{NumberType::uint8, NumberType::int32, NumberType::int64, NumberType::float32,
+                    NumberType::float64}[type];
+}
+
+/// The one failure that has a code of its own in ASAGI, and no kind in gridcache.
+class UnevenCell : public Error {
+public:
+  explicit UnevenCell(const std::string& message) : Error{ErrorKind::variable, message} {}
+};
+
 /// A cast that is defined for NaN and huge numbers too.
 long truncate(double number) {
   return std::abs(number) < 0x1p63 ? static_cast<long>(number) : std::numeric_limits<long>::min();
 }
 
-long raw_integer(const Field& field, const std::byte* cell) {
-  const std::byte* number = cell + field.offset_bytes;
-  return detail::is_floating(field.type) ? truncate(detail::load_as<double>(field.type, number))
-                                         : detail::load_as<long>(field.type, number);
+long raw_integer(NumberType type, const std::byte* number) {
+  return detail::is_floating(type) ? truncate(detail::load_as<double>(type, number))
+                                   : detail::load_as<long>(type, number);
 }
 
 /// Whether the field's values are floats, with no more digits.
@@ -69,7 +80,7 @@ Api::Error attempt(bool speaks, auto&& step) {
     return Api::SUCCESS;
   } catch (const Error& error) {
     if (speaks) warn(error.what());
-    return code_of(error.kind());
+    return dynamic_cast<const UnevenCell*>(&error) != nullptr ? Api::INVALID_VAR_SIZE : code_of(error.kind());
   } catch (const std::exception& error) {
     warn(error.what());
     return Api::NOT_OPEN;
@@ -112,22 +123,47 @@ Api::Error Adapter::open_alone(const char* filename, unsigned level) {
   const Collective& ranks = parameters_.uses_communicator() ? *ranks_ : alone;
   const bool leads = ranks.rank() == 0;
   if (sharing_error_ != SUCCESS && parameters_.uses_communicator()) return sharing_error_;
-  if (is_open(level)) {
-    if (leads) warn(fmt::format("level {} is open already", level));
-    return ALREADY_INITIALIZED;
-  }
   return attempt(leads, [&] {
+    // Rank 0's environment holds for all, since a launcher need not pass it on.
+    const char* variable = std::getenv("GRIDCACHE_ASAGI_INTERPOLATION");
+    const std::string from_environment = ranks.broadcast(variable != nullptr ? variable : "");
     GridSpec spec;
-    ranks.together([&] { spec = specify(filename, level); });
+    bool interpolates = false;
+    ranks.together([&] {
+      spec = specify(filename, level);
+      interpolates = parameters_.interpolates(from_environment) && !holds_integers();
+    });
+    Options& options = spec.levels.front().options;
+    const GridDescription described = ranks.describe(spec).front();
+    parameters_.fit_to(described, level, options);
+    interpolates = interpolates && interpolate_along_uneven_axes(described, options);
+
     gridcache::Grid opened = ranks.open(spec);
-    for (const auto& other : levels_)
-      if (other && (cell_bytes_of(opened) != cell_bytes_ || opened.dimensions() != other->dimensions())) {
-        opened.close();
-        fail(ErrorKind::levels, "{}: level {} has {} dimensions and cells of {} bytes, but the others have {} and {}",
-             filename, level, opened.dimensions(), cell_bytes_of(opened), other->dimensions(), cell_bytes_);
-      }
-    adopt(opened, filename, level, leads);
+    require_fit(opened, filename, level);
+    if (is_open(level)) levels_[level].value().close();
+    adopt(opened, level, interpolates);
+    const auto differs = [&](const Field& field) { return field.type != stored_as(type_) && !field.opaque; };
+    if (leads)
+      Differences::announce(opened, filename, cell_ == Cell::array && std::ranges::any_of(opened.fields(), differs),
+                            interpolates);
   });
+}
+
+void Adapter::require_fit(gridcache::Grid& opened, const char* filename, unsigned level) const {
+  std::string cause;
+  for (unsigned n = 0; n < levels_.size(); ++n)
+    if (const auto& other = levels_[n];
+        other && n != level && (cell_bytes_of(opened) != cell_bytes_ || opened.dimensions() != other->dimensions()))
+      cause = fmt::format("level {} has {} dimensions and cells of {} bytes, but the others have {} and {}", level,
+                          opened.dimensions(), cell_bytes_of(opened), other->dimensions(), cell_bytes_);
+  if (is_opaque(opened) && opened.cell_bytes() % detail::size_of(stored_as(type_)) != 0) {
+    opened.close();
+    throw UnevenCell{fmt::format("{}: a cell of {} bytes is no whole number of the array's elements", filename,
+                                 opened.cell_bytes())};
+  }
+  if (cause.empty()) return;
+  opened.close();
+  fail(ErrorKind::levels, "{}: {}", filename, cause);
 }
 
 GridSpec Adapter::specify(const char* filename, unsigned level) const {
@@ -138,29 +174,29 @@ GridSpec Adapter::specify(const char* filename, unsigned level) const {
   Options options = parameters_.options(level);
   options.decode &= !holds_integers();
   options.threads = static_cast<int>(threads_);
-  if (parameters_.needs_shape(level)) parameters_.fit_to(describe(filename, options), level, options);
   return {.levels = {{filename, options}}};
 }
 
 unsigned Adapter::cell_bytes_of(const gridcache::Grid& grid) const {
   const std::size_t each = visit_type(type_, [](auto zero) { return sizeof zero; });
-  if (cell_ == Cell::structure) return static_cast<unsigned>(grid.cell_bytes());
+  if (cell_ == Cell::structure || is_opaque(grid)) return static_cast<unsigned>(grid.cell_bytes());
   return static_cast<unsigned>(cell_ == Cell::array ? each * grid.fields().size() : each);
 }
 
-void Adapter::adopt(gridcache::Grid opened, const char* filename, unsigned level, bool announces) {
+void Adapter::adopt(gridcache::Grid opened, unsigned level, bool interpolates) {
   levels_.resize(std::max<std::size_t>(levels_.size(), level + 1));
   levels_[level] = opened;
   cell_bytes_ = cell_bytes_of(opened);
-
+  steps_.resize(levels_.size());
+  steps_[level].clear();
+  for (const Axis& each : opened.axes())
+    if (interpolates) steps_[level].push_back(each.even ? each.step : sampling_step(each));
   opened.on_event([this](const Event& event) { differences_.tell(event); });
-  constexpr std::array kAsStored{NumberType::uint8, NumberType::int32, NumberType::int64, NumberType::float32,
-                                 NumberType::float64};
-  const bool converts =
-      std::ranges::any_of(opened.fields(), [&](const Field& field) { return field.type != kAsStored[type_]; });
-  if (announces) Differences::announce(opened, filename, cell_ == Cell::array && converts);
 
-  if (level > 0 || holds_integers()) return;
+  if (level > 0) return;
+  floatShortcut_ = doubleShortcut_ = nullptr;
+  cellShortcut_ = nullptr;
+  if (holds_integers() || is_opaque(opened)) return;
   functions_ = &opened.point_functions();
   floatShortcut_ = functions_->first_field;
   if (cell_ == Cell::structure || type_ == DOUBLE || has_float_values(opened.fields().front()))
@@ -183,6 +219,11 @@ const Axis& Adapter::axis(unsigned n, unsigned level) const {
 
 unsigned int Adapter::getDimensions() const { return is_open(0) ? static_cast<unsigned>(grid(0).dimensions()) : 0; }
 
+double Adapter::getDelta(unsigned int n, unsigned int level) const {
+  const Axis& along = axis(n, level);
+  return n < steps_[level].size() ? steps_[level][n] : along.step;
+}
+
 double Adapter::bound(unsigned n, double side) const {
   const Axis& along = axis(n, 0);
   const double edge = side < 0 ? along.lower : along.upper;
@@ -198,7 +239,7 @@ long Adapter::getLong(const double* pos, unsigned int level) {
     return truncate(convertFirst(pos, level));
   std::array<std::byte, kMaxCellBytes> cell;
   source.raw_at({pos, source.dimensions()}, {cell.data(), source.cell_bytes()});
-  const long number = raw_integer(first, cell.data());
+  const long number = raw_integer(is_opaque(source) ? stored_as(type_) : first.type, &cell[first.offset_bytes]);
   if (cell_ == Cell::structure) return number;
   return visit_type(type_, [&]<class Number>(Number) { return static_cast<long>(static_cast<Number>(number)); });
 }
@@ -206,6 +247,11 @@ long Adapter::getLong(const double* pos, unsigned int level) {
 double Adapter::convertFirst(const double* pos, unsigned int level) {
   if (holds_integers()) return static_cast<double>(getLong(pos, level));
   const gridcache::Grid& source = grid(level);
+  if (is_opaque(source)) {
+    std::array<std::byte, kMaxCellBytes> cell;
+    source.raw_at({pos, source.dimensions()}, {cell.data(), source.cell_bytes()});
+    return detail::load_as<double>(stored_as(type_), cell.data());
+  }
   const double value = source.at({pos, source.dimensions()});
   return cell_ != Cell::structure && type_ == FLOAT ? static_cast<float>(value) : value;
 }
@@ -214,11 +260,15 @@ void Adapter::convertCell(void* buf, const double* pos, unsigned int level) {
   const gridcache::Grid& source = grid(level);
   const std::span point{pos, source.dimensions()};
   auto* output = static_cast<std::byte*>(buf);
+  if (is_opaque(source)) return source.raw_at(point, {output, cell_bytes_});
   if (cell_ == Cell::structure) {
     source.raw_at(point, {output, cell_bytes_});
     const std::vector<Field>& fields = source.fields();
     std::array<double, kMaxFields> values;
-    source.decode({output, cell_bytes_}, {values.data(), fields.size()});
+    if (steps_[level].empty())
+      source.decode({output, cell_bytes_}, {values.data(), fields.size()});
+    else
+      source.at(point, std::span{values.data(), fields.size()});
     for (std::size_t f = 0; f < fields.size(); ++f) {
       // Only floating-point members have room for a decoded value.
       const auto store = [&](auto value) { std::memcpy(output + fields[f].offset_bytes, &value, sizeof value); };
@@ -235,7 +285,7 @@ void Adapter::convertCell(void* buf, const double* pos, unsigned int level) {
       std::array<std::byte, kMaxCellBytes> cell;
       source.raw_at(point, {cell.data(), source.cell_bytes()});
       for (std::size_t f = 0; f < numbers.size(); ++f)
-        numbers[f] = static_cast<Number>(raw_integer(source.fields()[f], cell.data()));
+        numbers[f] = static_cast<Number>(raw_integer(source.fields()[f].type, &cell[source.fields()[f].offset_bytes]));
     }
   });
 }
@@ -245,14 +295,15 @@ unsigned long Adapter::getCounter(const char* name, unsigned int level) {
   const Counters counters = grid(level).counters();
   const std::uint64_t copies = counters.numa_copies + counters.sibling_copies,
                       fetches = counters.mpi_transfers + counters.file_loads;
-  const std::map<std::string, std::uint64_t> values{{"accesses", counters.accesses},
-                                                    {"numa_transfers", copies},
-                                                    {"mpi_transfers", counters.mpi_transfers},
-                                                    {"file_loads", counters.file_loads},
-                                                    {"local_misses", copies + fetches},
-                                                    {"local_hits", counters.accesses - copies - fetches},
-                                                    {"node_hits", counters.accesses - fetches},
-                                                    {"outside", counters.outside}};
+  // Reading ahead can move more blocks than there were lookups.
+  const auto accesses_less = [&](std::uint64_t moved) {
+    return counters.accesses - std::min(moved, counters.accesses);
+  };
+  const std::map<std::string, std::uint64_t> values{
+      {"accesses", counters.accesses},           {"numa_transfers", copies},
+      {"mpi_transfers", counters.mpi_transfers}, {"file_loads", counters.file_loads},
+      {"local_misses", copies + fetches},        {"local_hits", accesses_less(copies + fetches)},
+      {"node_hits", accesses_less(fetches)},     {"outside", counters.outside}};
   const auto found = values.find(detail::fold(name));
   return found == values.end() ? 0 : found->second;
 }

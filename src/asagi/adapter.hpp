@@ -32,7 +32,7 @@ public:
   [[nodiscard]] unsigned int getDimensions() const override;
   [[nodiscard]] double getMin(unsigned int n) const override { return bound(n, -1); }
   [[nodiscard]] double getMax(unsigned int n) const override { return bound(n, 1); }
-  [[nodiscard]] double getDelta(unsigned int n, unsigned int level) const override { return axis(n, level).step; }
+  [[nodiscard]] double getDelta(unsigned int n, unsigned int level) const override;
   [[nodiscard]] unsigned int getVarSize() const override { return cell_bytes_; }
   long getLong(const double* pos, unsigned int level) override;
   unsigned long getCounter(const char* name, unsigned int level) override;
@@ -48,9 +48,14 @@ private:
   [[nodiscard]] bool holds_integers() const { return cell_ != Cell::structure && type_ != FLOAT && type_ != DOUBLE; }
   [[nodiscard]] unsigned cell_bytes_of(const gridcache::Grid& grid) const;
 
+  [[nodiscard]] bool is_opaque(const gridcache::Grid& grid) const {
+    return cell_ == Cell::array && grid.fields().front().opaque;
+  }
+
   Error open_alone(const char* filename, unsigned level);
   [[nodiscard]] GridSpec specify(const char* filename, unsigned level) const;
-  void adopt(gridcache::Grid opened, const char* filename, unsigned level, bool announces);
+  void require_fit(gridcache::Grid& opened, const char* filename, unsigned level) const;
+  void adopt(gridcache::Grid opened, unsigned level, bool interpolates);
 
   Cell cell_;
   Type type_;
@@ -63,6 +68,8 @@ private:
   Rendezvous<Error> opening_;
   Differences differences_;
   std::vector<std::optional<gridcache::Grid>> levels_;
+  /// For each level that interpolates, `getDelta` of each axis; else empty.
+  std::vector<std::vector<double>> steps_;
 };
 
 }  // namespace gridcache::compat

@@ -22,11 +22,13 @@ void end_job(std::string_view message) {
   std::_Exit(1);  // other threads are still running; the launcher ends the other ranks
 }
 
-void Differences::announce(const Grid& level, std::string_view file, bool converts_members) {
+void Differences::announce(const Grid& level, std::string_view file, bool converts_members, bool interpolates) {
   std::vector<std::string> reasons;
   for (const Axis& axis : level.axes()) {
     if (!axis.even)
-      reasons.push_back(fmt::format("axis '{}' is uneven, so the truly nearest cell is taken", axis.name));
+      reasons.push_back(
+          fmt::format("axis '{}' is uneven, so {}", axis.name,
+                      interpolates ? "values are interpolated along it" : "the truly nearest cell is taken"));
     if (axis.name != axis.dimension && axis.size > 1)
       reasons.push_back(fmt::format("'{}' gives the coordinates of dimension '{}', where ASAGI counts 0, 1, 2...",
                                     axis.name, axis.dimension));

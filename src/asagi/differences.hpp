@@ -17,7 +17,7 @@ void warn(std::string_view message);
 class Differences {
 public:
   /// Those that the file's header shows.
-  static void announce(const Grid& level, std::string_view file, bool converts_members);
+  static void announce(const Grid& level, std::string_view file, bool converts_members, bool interpolates);
   /// Those that a lookup on any level meets. An error ends the job. Thread-safe.
   void tell(const Event& event);
 

@@ -17,10 +17,15 @@ std::int64_t whole_number(std::string_view value, bool (*allowed)(std::int64_t),
   return *number;
 }
 
+bool is_linear(std::string_view value) { return choose("value", value, {"NEAREST", "LINEAR"}) == 1; }
+
 }  // namespace
 
 std::string Parameters::set(std::string_view name, std::string_view value, unsigned level) {
   const std::pair key{fold(name), level};
+  const bool is_global = is_one_of(key.first, {"grid", "mpi_communication", "numa_communication", "value_position",
+                                               "time_dimension", "decode", "interpolation"});
+  if (is_global && level > 0) return "";  // as in ASAGI, and some clients set everything on every level
   bad_values_.erase(key);
   try {
     if (apply(key.first, value, levels_[level])) return "";
@@ -29,7 +34,7 @@ std::string Parameters::set(std::string_view name, std::string_view value, unsig
   }
   const std::vector<std::string> names{"GRID",           "MPI_COMMUNICATION", "NUMA_COMMUNICATION", "VALUE_POSITION",
                                        "TIME_DIMENSION", "VARIABLE",          "BLOCK_SIZE_0",       "CACHE_SIZE",
-                                       "DECODE",         "CACHE_HAND_SPREAD"};
+                                       "DECODE",         "INTERPOLATION",     "CACHE_HAND_SPREAD"};
   return fmt::format("the parameter '{}' is unknown, and ignored; {}", name, suggest(name, names));
 }
 
@@ -49,6 +54,8 @@ bool Parameters::apply(const std::string& name, std::string_view value, PerLevel
         choose("value", value, {"CELL_CENTERED", "VERTEX_CENTERED"}) == 0 ? Registration::cell : Registration::node;
   } else if (name == "decode") {
     common_.decode = choose("value", value, {"OFF", "ON"}) == 1;
+  } else if (name == "interpolation") {
+    interpolates_ = is_linear(value);
   } else if (name == "time_dimension") {
     time_dimension_ = whole_number(
         value, [](std::int64_t n) { return n >= -1; }, "-1 or a coordinate's number");
@@ -76,10 +83,15 @@ Options Parameters::options(unsigned level) const {
   return options;
 }
 
-bool Parameters::needs_shape(unsigned level) const { return time_dimension_ >= 0 || of(level).cache_blocks; }
+bool Parameters::interpolates(std::string_view from_environment) const try {
+  return trim(from_environment).empty() ? interpolates_ : is_linear(from_environment);
+} catch (const Error& error) {
+  fail(ErrorKind::option, "GRIDCACHE_ASAGI_INTERPOLATION: {}", error.what());
+}
 
 void Parameters::fit_to(const GridDescription& grid, unsigned level, Options& options) const {
   const PerLevel given = of(level);
+  if (time_dimension_ < 0 && !given.cache_blocks) return;
   auto block_bytes = static_cast<double>(grid.cell_bytes);
   for (std::size_t d = 0; d < grid.axes.size(); ++d) {
     const bool is_time = static_cast<std::int64_t>(d) == time_dimension_;

@@ -22,9 +22,10 @@ public:
   [[nodiscard]] std::string complaint() const { return bad_values_.empty() ? "" : bad_values_.begin()->second; }
   [[nodiscard]] bool uses_communicator() const { return uses_communicator_; }
 
+  /// Along uneven axes. `from_environment` overrides the parameter, unless it is empty.
+  [[nodiscard]] bool interpolates(std::string_view from_environment) const;
+
   [[nodiscard]] Options options(unsigned level) const;
-  /// Whether `fit_to` would add anything.
-  [[nodiscard]] bool needs_shape(unsigned level) const;
   /// Adds the options that ASAGI gives in cells and blocks.
   void fit_to(const GridDescription& grid, unsigned level, Options& options) const;
 
@@ -39,8 +40,12 @@ private:
   bool apply(const std::string& name, std::string_view value, PerLevel& level);
   [[nodiscard]] PerLevel of(unsigned level) const { return levels_.contains(level) ? levels_.at(level) : PerLevel{}; }
 
-  Options common_{.outside = Outside::clamp, .registration = Registration::cell, .storage = Storage::loaded};
+  Options common_{.outside = Outside::clamp,
+                  .registration = Registration::cell,
+                  .coordinates = Coordinates::basic,
+                  .storage = Storage::loaded};
   bool uses_communicator_ = true;
+  bool interpolates_ = true;
   std::int64_t time_dimension_ = -1;
   std::map<unsigned, PerLevel> levels_;
   std::map<std::pair<std::string, unsigned>, std::string> bad_values_;

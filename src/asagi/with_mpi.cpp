@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <atomic>
 
 #include <gridcache/mpi.hpp>
@@ -19,10 +17,15 @@ Grid::Error Grid::setComm(MPI_Comm comm) {
       [&] { return gridcache::mpi::collective(comm, "call setComm"); });
 }
 
-Grid::Error Grid::startCommThread(int cpu, MPI_Comm /*comm*/) {
+Grid::Error Grid::startCommThread(int cpu, MPI_Comm comm) try {
   if (comm_thread_started.exchange(true)) return ALREADY_INITIALIZED;
-  gridcache::mpi::pin_service_thread(cpu < 0 ? static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) + cpu : cpu);
+  const int spare = gridcache::mpi::spare_cpu(comm, cpu < 0 ? -(cpu + 1) : 0);
+  gridcache::mpi::pin_service_thread(cpu < 0 ? spare : cpu);
   return SUCCESS;
+} catch (const std::exception& error) {
+  gridcache::compat::warn(error.what());
+  comm_thread_started = false;
+  return MPI_ERROR;
 }
 
 void Grid::stopCommThread() {

@@ -55,6 +55,16 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
+std::vector<std::string> words_of(std::string_view name) {
+  std::string spaced;
+  for (const char c : name) {
+    const bool starts_word = c >= 'A' && c <= 'Z' && !spaced.empty() && spaced.back() >= 'a' && spaced.back() <= 'z';
+    if (starts_word) spaced += ' ';
+    spaced += c;
+  }
+  return split(fold(spaced), " _.,:/()[]");
+}
+
 std::string fold(std::string_view text) {
   std::string folded{trim(text)};
   for (char& c : folded) {

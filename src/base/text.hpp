@@ -26,6 +26,11 @@ inline std::string_view trim(std::string_view text) {
 
 /// Lower case with `-` as `_`: the form in which names and keywords are compared.
 std::string fold(std::string_view text);
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+/// The folded words of a name such as "station_lon", "Depth (m)" or "decimalLatitude".
+std::vector<std::string> words_of(std::string_view name);
 /// The trimmed, non-empty pieces between any of `separators`.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 

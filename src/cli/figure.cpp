@@ -103,12 +103,12 @@ double Figure::write(const std::string& text, double x, double y, double along, 
 
 void Figure::draw_ticks(const Scale& scale, bool horizontal, double line, double outwards) {
   cairo_t* pen = pen_.get();
-  const double step = tick_step(scale.high - scale.low, horizontal ? 7 : std::clamp(rows_ / unit_ / 45, 3.0, 9.0));
-  const double largest = std::max(std::abs(scale.low), std::abs(scale.high)),
-               first = std::ceil(scale.low / step - 1e-9);
+  const auto [least, most] = std::minmax(scale.low, scale.high);
+  const double step = tick_step(most - least, horizontal ? 7 : std::clamp(rows_ / unit_ / 45, 3.0, 9.0));
+  const double largest = std::max(std::abs(scale.low), std::abs(scale.high)), first = std::ceil(least / step - 1e-9);
   const int digits = std::clamp(static_cast<int>(std::log10(largest / step)) + 2, largest < 1e7 ? 7 : 1, 17);
   double widest = 0;
-  for (int n = 0; n < 12 && (first + n) * step <= scale.high + 1e-9 * step; ++n) {
+  for (int n = 0; n < 12 && (first + n) * step <= most + 1e-9 * step; ++n) {
     const double value = (first + n) * step + 0.0, at = horizontal ? left_ + scale.fraction(value) * columns_
                                                                    : top_ + (1 - scale.fraction(value)) * rows_;
     const std::string text = fmt::format("{:.{}g}", value, digits);

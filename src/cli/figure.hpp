@@ -10,6 +10,7 @@
 
 namespace gridcache::cli {
 
+/// `low` is at the left or the bottom. It is the greater on an axis that counts down.
 struct Scale {
   double low = 0;
   double high = 1;

@@ -68,6 +68,7 @@ private:
         ->group(values);
     for (const detail::OptionEntry& entry : detail::option_table()) {
       const std::string name{entry.name}, help{entry.help};
+      if (name == "slice" && command.get_name() == "plot") continue;  // it has its own, which leaves the points whole
       auto& given = source_.options[name];
       CLI::Option* option =
           name == "report"

@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
+#include <numeric>
 #include <random>
 
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
 #include "base/text.hpp"
+#include "cli/axis_order.hpp"
 #include "cli/figure.hpp"
 #include "cli/lattice.hpp"
+#include "cli/level_axes.hpp"
 #include "cli/output_file.hpp"
 #include "cli/points/coverage.hpp"
 #include "cli/points/point_stream.hpp"
@@ -23,7 +26,10 @@ struct Slice {
   std::vector<std::vector<double>> nodes;
   std::string caption;
 
-  Slice(const std::vector<Axis>& axes, const std::vector<std::string>& cuts) : nodes(axes.size()) {
+  /// `fixed` are those that the grid's own options have dropped.
+  Slice(const std::vector<Axis>& axes, const std::vector<Axis>& fixed, const std::vector<std::string>& cuts)
+      : nodes(axes.size()) {
+    for (const Axis& axis : fixed) add_caption(axis, axis.node(0));
     const auto names = each_text(axes, &Axis::name);
     for (const std::string& cut : cuts) {
       const auto sides = split(cut, "=");
@@ -41,11 +47,16 @@ struct Slice {
         drawn.push_back(d);
         continue;
       }
-      nodes[d].resize(1, axes[d].node(0));
-      caption +=
-          fmt::format(", {} = {:.7g}{}{}", names[d], nodes[d][0], axes[d].units.empty() ? "" : " ", axes[d].units);
+      // The first node may lie on the edge of the second cell.
+      nodes[d].resize(
+          1, axes[d].edges.empty() ? axes[d].node(0) : std::midpoint(axes[d].cell_begin(0), axes[d].cell_end(0)));
+      add_caption(axes[d], nodes[d][0]);
     }
     if (drawn.empty()) throw UsageError{"no axis with more than one node is left to draw"};
+  }
+
+  void add_caption(const Axis& axis, double coordinate) {
+    caption += fmt::format(", {} = {:.7g}{}{}", axis.name, coordinate, axis.units.empty() ? "" : " ", axis.units);
   }
 };
 
@@ -67,19 +78,40 @@ struct Marks {
   std::mt19937_64 random{1};
 };
 
+/// The axes with the bounds that are drawn: the region that was asked for, and not the coarse nodes around it.
+std::vector<Axis> drawn_axes(const Grid& grid, const Box& region) {
+  std::vector<Axis> axes;
+  for (const LevelAxis& each : level_axes(grid, region)) {
+    Axis& axis = axes.emplace_back(grid.axes()[axes.size()].size > 1 ? grid.axes()[axes.size()] : each.axis);
+    const double turn =
+        axis.longitude ? turns_towards(std::midpoint(axis.lower, axis.upper), std::midpoint(each.least, each.most)) : 0;
+    if (each.spans_levels) std::tie(axis.lower, axis.upper) = std::pair{each.least, each.most};
+    if (axis.size == 1 || each.least >= each.most) continue;
+    if (each.has_least) axis.lower = std::max(axis.lower, each.least + turn);
+    if (each.has_most) axis.upper = std::min(axis.upper, std::max(each.most + turn, axis.lower + 1e-6 * axis.step));
+  }
+  return axes;
+}
+
 class Plot {
 public:
-  Plot(const Grid& grid, const PlotArguments& arguments)
-      : grid_{grid}, arguments_{arguments}, slice_{grid.axes(), arguments.slices} {
+  Plot(const Grid& grid, const Box& region, const PlotArguments& arguments)
+      : grid_{grid},
+        axes_{drawn_axes(grid, region)},
+        arguments_{arguments},
+        slice_{axes_, grid.description().slices, arguments.slices} {
     for (std::size_t n = 0; n < slice_.drawn.size(); ++n) view_[n] = {axis(n).lower, axis(n).upper};
   }
 
   /// Widens the view for points outside, by up to the grid's own size on each side.
-  std::string read_points() {
+  std::string read_points(const std::string& doubt) {
     if (!arguments_.points.empty()) {
       Coverage coverage{grid_.axes()};
       PointStream stream{arguments_.points};
-      for_each_point(stream, grid_.axes(), arguments_.decimal, [&](std::span<const double> point) {
+      const PointFormat format =
+          format_for(grid_.description(), doubt, stream.start(), stream.name(), arguments_.decimal);
+      announce_guesses(format, grid_.axes());
+      for_each_point(stream, format, grid_.axes(), [&](std::span<const double> point) {
         std::array<double, 2> place{};
         for (std::size_t n = 0; n < slice_.drawn.size(); ++n) {
           place[n] = axis(n).nearest_turn(point[slice_.drawn[n]]);
@@ -106,6 +138,7 @@ public:
     const bool alike = is_map() && (axis(0).units == axis(1).units ||
                                     (axis(0).units.starts_with("degree") && axis(1).units.starts_with("degree")));
     pixels_[1] = static_cast<int>(pixels_[0] * (alike && aspect > 0.25 && aspect < 2 ? aspect : 0.65));
+    if (is_map() && fold(text_of(axis(1).attributes, "positive")) == "down") std::swap(view_[1][0], view_[1][1]);
     for (std::size_t n = 0; n < slice_.drawn.size(); ++n)
       for (int pixel = 0; pixel < pixels_[n]; ++pixel)
         slice_.nodes[slice_.drawn[n]].push_back(std::lerp(view_[n][0], view_[n][1], (pixel + 0.5) / pixels_[n]));
@@ -122,7 +155,7 @@ public:
     Figure figure{arguments_.width, pixels_[1], scale(0), is_map() ? scale(1) : values};
     const auto beyond = [&](std::size_t n, int pixel) {
       const double x = slice_.nodes[slice_.drawn[n]][static_cast<std::size_t>(pixel)];
-      return x < axis(n).lower || x > axis(n).upper;
+      return x < axis(n).lower || x > axis(n).upper || (!axis(n).edges.empty() && !axis(n).covers(x));
     };
     if (is_map())
       figure.draw_map(
@@ -139,7 +172,7 @@ public:
 
 private:
   [[nodiscard]] bool is_map() const { return slice_.drawn.size() == 2; }
-  [[nodiscard]] const Axis& axis(std::size_t n) const { return grid_.axes()[slice_.drawn[n]]; }
+  [[nodiscard]] const Axis& axis(std::size_t n) const { return axes_[slice_.drawn[n]]; }
 
   [[nodiscard]] Scale value_scale(const std::vector<double>& range) const {
     Scale scale{kInfinity, -kInfinity, with_units(grid_.fields().front().name, grid_.fields().front().units)};
@@ -155,6 +188,7 @@ private:
   }
 
   const Grid& grid_;
+  std::vector<Axis> axes_;
   const PlotArguments& arguments_;
   Slice slice_;
   std::array<std::array<double, 2>, 2> view_{};
@@ -170,15 +204,26 @@ void plot(const Job& job, const SourceArguments& source, const PlotArguments& ar
   const std::vector<double> range = numbers_of("--range", arguments.range);
   if (!range.empty() && !(range.size() == 2 && range[0] < range[1])) throw UsageError{"--range: give LOW,HIGH"};
   GridSpec spec = resolve(job, source);
-  prefer(spec, source, "outside", "clamp");
+  crop_only_level_0(spec, source);
+  for (LevelSpec& level : spec.levels) {
+    // Pixels outside are left blank, but a slice outside is still an error.
+    Options& options = level.options;
+    std::erase_if(options.outside_along, [&](const auto& entry) { return !options.slice.contains(entry.first); });
+    for (const auto& entry : options.slice) options.outside_along.try_emplace(entry.first, options.outside);
+    options.outside = Outside::clamp;
+  }
   prefer(spec, source, "missing", "nan");
   prefer(spec, source, "storage", "on_demand");  // a picture needs few of a large grid's cells
   std::optional<OutputFile> output;
   job.on_leader([&] { output.emplace(arguments.output, source, spec, arguments.points); });
 
+  const std::string doubt = put_longitude_first(spec, job.ranks().describe(spec));
   Grid grid = job.ranks().open(spec);
-  Plot picture{grid, arguments};
-  picture.sample(job, numbers_of("the view", job.from_leader([&] { return picture.read_points(); })));
+  job.together([&] {
+    if (!grid.description().refusal.empty()) throw Error{ErrorKind::file, grid.description().refusal};
+  });
+  Plot picture{grid, spec.levels.front().options.region.value_or(Box{}), arguments};
+  picture.sample(job, numbers_of("the view", job.from_leader([&] { return picture.read_points(doubt); })));
   job.on_leader([&] {
     const std::string title = spec.name.empty() ? spec.levels.front().file.filename().string() : spec.name;
     picture.draw(title, range).save(output.value().draft(), arguments.output);

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-#include <gridcache/describe.hpp>
 #include "base/fail.hpp"
+#include "base/number_type.hpp"
 #include "base/on_threads.hpp"
 #include "base/text.hpp"
+#include "cli/axis_order.hpp"
 #include "cli/points/csv_output.hpp"
-#include "cli/points/point_columns.hpp"
+#include "cli/points/grid_points.hpp"
 #include "cli/points/point_stream.hpp"
 #include "cli/progress.hpp"
 
@@ -21,13 +22,18 @@ using namespace detail;
 constexpr std::size_t kPieceBytes = 1 << 20;
 constexpr std::size_t kSmallestPieceBytes = 32 << 10;
 constexpr std::size_t kLargestRoundBytes = 256 << 20;
+constexpr std::size_t kReadsPerOpening = 16;
 
 /// One thread's work: records in, CSV out. It keeps its buffers from piece to piece.
 class Answerer {
 public:
   Answerer(const Grid& grid, const PointFormat& format, bool with_status)
-      : grid_{grid}, format_{format}, with_status_{with_status}, axis_of_column_(format.columns.size(), -1) {
-    for (std::size_t d = 0; d < grid.dimensions(); ++d) axis_of_column_[format.axis_columns[d]] = static_cast<int>(d);
+      : grid_{grid},
+        format_{format},
+        with_status_{with_status},
+        coordinate_of_column_(format.columns.size(), -1),
+        points_{format, grid.axes()} {
+    for (int n = 0; const AxisColumn& each : format.axis_columns) coordinate_of_column_[each.column] = n++;
     for (const Field& field : grid.fields()) as_floats_.push_back(holds_floats(field) ? 1 : 0);
     numbers_.resize((grid.dimensions() + as_floats_.size() + 1) * kNumberBytes);
   }
@@ -46,8 +52,9 @@ public:
     parse_rows(piece.text, piece.first_line, format_, rows_);
     values_.resize(rows_.lines.size() * grid_.fields().size());
     status_.resize(rows_.lines.size());
+    points_.assign(rows_);
     try {
-      grid_.sample(rows_.coordinates, values_, status_);
+      grid_.sample(points_.columns(), values_, status_);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::outside || error.kind() == ErrorKind::missing) blame_line();
       throw;
@@ -59,22 +66,21 @@ public:
 
 private:
   void blame_line() {
-    const std::size_t dimensions = grid_.dimensions();
     for (std::size_t row = 0; row < rows_.lines.size(); ++row) try {
-        grid_.at({&rows_.coordinates[row * dimensions], dimensions}, std::span{values_.data(), grid_.fields().size()});
+        grid_.at(points_.point(row), std::span{values_.data(), grid_.fields().size()});
       } catch (const Error& error) {
         fail(error.kind(), "{}:{}: {}", format_.source, rows_.lines[row], error.what());
       }
   }
 
   void print(std::size_t row) {
-    const std::size_t width = axis_of_column_.size(), fields = as_floats_.size();
-    const double* point = &rows_.coordinates[row * grid_.dimensions()];
+    const std::size_t width = coordinate_of_column_.size(), fields = as_floats_.size();
+    const double* point = &rows_.coordinates[row * format_.axis_columns.size()];
     char *const start = numbers_.data(), *end = start;
     const auto flush = [&] { output_.append(start, static_cast<std::size_t>(std::exchange(end, start) - start)); };
     for (std::size_t column = 0; column < width; ++column) {
       const std::string_view field = rows_.fields[row * width + column];
-      if (const int d = axis_of_column_[column]; d >= 0) {
+      if (const int d = coordinate_of_column_[column]; d >= 0) {
         end = format_.dialect.decimal_comma ? write_number(end, point[d]) : write_number(end, point[d], field);
       } else {
         flush();
@@ -83,13 +89,36 @@ private:
       *end++ = ',';
     }
     for (std::size_t f = 0; f < fields; ++f) {
-      end = write_number(end, values_[row * fields + f], as_floats_[f] != 0);
+      const double value = values_[row * fields + f];
+      end = std::abs(value) >= 0x1p53 ? write_large(end, row, f) : write_number(end, value, as_floats_[f] != 0);
       *end++ = ',';
     }
     constexpr std::array<std::string_view, 3> kStatusNames{"ok,", "outside,", "missing,"};
     if (with_status_) end = std::ranges::copy(kStatusNames[static_cast<std::size_t>(status_[row])], end).out;
     end[-1] = '\n';
     flush();
+  }
+
+  /// A double rounds a 64-bit integer, so where the value is that of a cell, the cell's own digits are written.
+  char* write_large(char* output, std::size_t row, std::size_t f) const {
+    const double value = values_[row * as_floats_.size() + f];
+    const std::vector<double> point = points_.point(row);
+    for (std::size_t n = grid_.levels(); n-- > 0;) {
+      const Grid level = grid_.level(n);
+      const Field& field = level.fields()[f];
+      const bool is_whole =
+          size_of(field.type) == 8 && !is_floating(field.type) && field.scale_factor == 1 && field.add_offset == 0;
+      bool covered = true;
+      for (std::size_t d = 0; d < point.size(); ++d) covered &= level.axes()[d].covers(point[d]);
+      if (!is_whole || (!covered && n > 0)) continue;
+      std::vector<std::byte> cell(level.cell_bytes());
+      level.raw_at(point, cell);
+      const std::byte* number = &cell[field.offset_bytes];
+      if (load_as<double>(field.type, number) != value) continue;
+      return field.type == NumberType::int64 ? fmt::format_to(output, "{}", load<std::int64_t>(number))
+                                             : fmt::format_to(output, "{}", load<std::uint64_t>(number));
+    }
+    return write_number(output, value, as_floats_[f] != 0);
   }
 
   void pass_through(std::string_view field) {
@@ -101,7 +130,8 @@ private:
   const Grid& grid_;
   const PointFormat& format_;
   bool with_status_;
-  std::vector<int> axis_of_column_;
+  std::vector<int> coordinate_of_column_;  ///< its place among the format's `axis_columns`, or -1
+  GridPoints points_;
   std::vector<std::uint8_t> as_floats_;
   std::vector<char> numbers_;  ///< those of a row, until they are appended in one go
   PointRows rows_;
@@ -142,26 +172,35 @@ std::string rows_of(const std::vector<std::string>& points) {
 }
 
 PointFormat format_of(const std::vector<std::string>& points, const std::vector<Axis>& axes) {
-  for (const std::string& point : points)
-    if (const std::size_t count = split(point, ", ").size(); count != axes.size())
-      throw UsageError{fmt::format("--at {}: the grid needs {} coordinates ({}), but the point has {}", point,
-                                   axes.size(), axis_names(axes), count)};
-  PointFormat format{.source = "--at"};
-  for (const Axis& axis : axes) {
-    format.axis_columns.push_back(format.columns.size());
-    format.columns.push_back(axis.name);
+  const std::size_t first_count = split(points.front(), ", ").size();
+  PointFormat format{.source = "--at", .axis_columns = columns_by_count(first_count, axes)};
+  for (const std::string& point : points) {
+    const std::size_t count = split(point, ", ").size();
+    if (columns_by_count(count, axes).empty())
+      throw UsageError{
+          fmt::format("--at {}: the grid needs {}, but the point has {}", point, needed_coordinates(axes), count)};
+    if (count != first_count)
+      throw UsageError{fmt::format("--at {}: all points must have as many coordinates as the first", point)};
   }
+  for (const AxisColumn& each : format.axis_columns) format.columns.push_back(axes[each.axis].name);
   return format;
 }
 
-/// Whether reading each point's cells is clearly less work than loading the level, or than asking for its size.
-bool has_few_points(PointStream& stream, const LevelSpec& level) {
-  constexpr std::uint64_t kBytesLoadedPerRead = 32 << 10, kLoadedAtOnce = 4 << 20, kReadsPerOpening = 16;
+/// Whether reading each point's cells is clearly less work than loading a level of that size.
+bool has_few_points(PointStream& stream, std::uint64_t bytes) {
+  constexpr std::uint64_t kBytesLoadedPerRead = 32 << 10, kLoadedAtOnce = 4 << 20;
   const std::string_view text = stream.start();
   if (!stream.ended()) return false;
   const auto points = static_cast<std::uint64_t>(std::ranges::count(text, detect_newline(text)));
-  return points <= kReadsPerOpening ||
-         describe(level.file, level.options).bytes() > kLoadedAtOnce + points * kBytesLoadedPerRead;
+  return points <= kReadsPerOpening || bytes > kLoadedAtOnce + points * kBytesLoadedPerRead;
+}
+
+/// Whether the command line asks for an error along the axes that it does not name.
+bool asks_for_errors(const SourceArguments& source) {
+  if (!source.gives("outside")) return false;
+  Options probe{.outside = Outside::nan};
+  probe.set("outside", fmt::to_string(fmt::join(source.options.at("outside"), ",")));
+  return probe.outside == Outside::error;
 }
 
 }  // namespace
@@ -180,19 +219,32 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
       stream.emplace(arguments.points.empty() ? "-" : arguments.points);
     else
       stream.emplace("--at", given);
-    for (LevelSpec& level : spec.levels)  // rank 0's storage holds for all
-      if (level.options.storage == Storage::automatic && has_few_points(*stream, level))
-        level.options.storage = Storage::direct;
     return std::string{stream->start()};
   });
-  for (LevelSpec& level : spec.levels)
-    if (arguments.status && !source.gives("outside") && level.options.outside == Outside::error)
-      level.options.outside = Outside::nan;
+  // A few points by position need neither a level's size nor the order of its axes, and asking takes as long as they
+  // do.
+  const bool describes = given.empty() || arguments.at.size() > kReadsPerOpening;
+  const std::vector<GridDescription> described =
+      describes ? job.ranks().describe(spec) : std::vector<GridDescription>{};
+  const std::string doubt = given.empty() ? put_longitude_first(spec, described) : "";
+  for (std::size_t n = 0; n < spec.levels.size(); ++n) {
+    Options& options = spec.levels[n].options;
+    // Rank 0's storage holds for all.
+    if (stream && options.storage == Storage::automatic &&
+        has_few_points(*stream, describes ? described[n].bytes() : 0))
+      options.storage = Storage::direct;
+    if (arguments.status && options.outside == Outside::error && !asks_for_errors(source))
+      options.outside = Outside::nan;
+  }
   Grid grid = job.ranks().open(spec);
 
-  PointFormat format = format_of(arguments.at, grid.axes());
   const std::string name = job.from_leader([&] { return stream->name(); });
-  if (given.empty()) job.together([&] { format = detect_format(start, name, grid.axes(), arguments.decimal); });
+  PointFormat format;
+  job.together([&] {
+    if (given.empty()) format = format_for(grid.description(), doubt, start, name, arguments.decimal);
+    if (!grid.description().refusal.empty()) throw Error{ErrorKind::file, grid.description().refusal};
+  });
+  if (!given.empty()) format = format_of(arguments.at, grid.axes());
 
   Workers workers{grid, format, arguments.status};
   const auto ranks = static_cast<std::size_t>(job.size());
@@ -216,6 +268,7 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
     job.together([&] { outputs = workers.answer(job.leads() ? parts.front() : TextPiece{text, std::stoul(line)}); });
     const auto others = job.ranks().gather(job.leads() ? "" : fmt::to_string(fmt::join(outputs, "")));
     job.on_leader([&] {
+      if (!header.empty()) announce_guesses(format, grid.axes());
       job.write(std::exchange(header, ""));
       for (const std::string_view output : outputs) job.write(output);
       for (const std::string& output : others) job.write(output);

@@ -5,8 +5,11 @@
 
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
+#include "base/text.hpp"
+#include "cli/axis_order.hpp"
 #include "cli/lattice.hpp"
 #include "cli/output_file.hpp"
+#include "cli/resampled_axis.hpp"
 #include "cli/subcommands.hpp"
 #include "io/netcdf/grid_writer.hpp"
 
@@ -15,66 +18,72 @@ namespace {
 
 using namespace detail;
 
-constexpr double kMaxNodes = 1 << 28;
+constexpr double kAnnouncedBytes = 1 << 20;
+/// Spacings that the user did not give may not make the output both this large, and this many times the source's nodes.
+constexpr double kMostUnaskedBytes = 32 << 20, kMostUnaskedGrowth = 16;
 
-/// The output's axis, ascending: the source's nodes between `lower` and `upper`, or new ones from `lower` on.
-Axis plan_axis(Axis axis, double lower, double upper, double spacing) {
-  std::vector<double> nodes;
-  const bool bounded = std::isfinite(lower) || std::isfinite(upper);
-  const auto [least, most] = std::minmax({axis.node(0), axis.node(axis.size - 1)});
-  if (axis.longitude && lower > upper) upper += kFullCircle;
-  // The same turn of the globe as the nodes.
-  const double shift =
-      axis.longitude && std::isfinite(lower + upper) ? turns_towards((lower + upper) / 2, (least + most) / 2) : 0;
-  if (!std::isfinite(lower)) lower = least;
-  if (!std::isfinite(upper)) upper = most;
-  if (spacing > 0 && axis.size > 1) {
-    const double steps = std::floor((upper - lower) / spacing + 1e-6);
-    if (steps > kMaxNodes)
-      fail(ErrorKind::option, "a spacing of {} gives '{}' more than {} nodes", spacing, axis.name, kMaxNodes);
-    for (std::int64_t i = 0; i <= static_cast<std::int64_t>(steps); ++i)
-      nodes.push_back(std::min(lower + static_cast<double>(i) * spacing, upper));
-  } else {
-    const double slack = axis.size > 1 ? axis.rounding + 1e-6 * axis.step : kInfinity;
-    for (const double turn :
-         axis.period > 0 && bounded ? std::vector{-kFullCircle, 0.0, kFullCircle} : std::vector{0.0})
-      for (std::int64_t n = 0; n < (axis.period > 0 && bounded ? axis.period : axis.size); ++n)
-        if (const double node = axis.node(axis.descending ? axis.size - 1 - n : n) + shift + turn;
-            node >= lower - slack && node <= upper + slack)
-          nodes.push_back(node);
+/// What is to be written.
+class OutputPlan {
+public:
+  OutputPlan(const Grid& grid, const Options& options, std::vector<double> spacings, bool compound)
+      : description{.fields = grid.fields(),
+                    .grid_mapping = grid.description().grid_mapping,
+                    .slices = grid.description().slices} {
+    for (Field& field : description.fields) {
+      // Floats where they lose nothing that the source has.
+      const bool narrow = field.type == NumberType::float32 || size_of(field.type) <= 2;
+      field.type = compound || (narrow && field.add_offset == 0) ? NumberType::float32 : NumberType::float64;
+      bytes += static_cast<double>(size_of(field.type));
+    }
+    spacings.resize(grid.dimensions(), spacings.size() == 1 ? spacings[0] : 0);
+    const std::vector<LevelAxis> sources = level_axes(grid, options.region.value_or(Box{}));
+    for (std::size_t d = 0; d < sources.size(); ++d) add_axis(sources[d], spacings[d], compound, options);
+    if (bytes > kMostUnaskedBytes && unasked_growth_ > kMostUnaskedGrowth)
+      fail(ErrorKind::option, "even axes that are as fine as the finest steps would take {}; choose a --spacing",
+           size_text());
   }
-  if (nodes.empty())
-    fail(ErrorKind::option, "no node of '{}' lies between {} and {}; give a --spacing", axis.name, lower, upper);
-  axis.cell_registered &= spacing == 0;
-  axis.size = std::ssize(nodes);
-  axis.nodes = std::move(nodes);
-  return axis;
-}
 
-std::vector<Axis> plan_axes(const Grid& grid, const Box& region, std::vector<double> spacings, bool compound) {
-  spacings.resize(grid.dimensions(), spacings.size() == 1 ? spacings[0] : 0);
-  std::vector<Axis> axes;
-  for (const Axis& axis : grid.axes()) {
-    const std::size_t d = axes.size();
-    // ASAGI takes every axis for even: as fine as the finest step, and ending on the last node.
-    const double span = std::abs(axis.node(axis.size - 1) - axis.node(0));
-    if (compound && spacings[d] == 0 && !axis.even) spacings[d] = span / std::ceil(span / axis.step - 1e-6);
-    const bool cropped = d < region.lower.size();
-    axes.push_back(
-        plan_axis(axis, cropped ? region.lower[d] : -kInfinity, cropped ? region.upper[d] : kInfinity, spacings[d]));
+  void announce(const std::string& name) const {
+    if (bytes < kAnnouncedBytes && notes_.empty()) return;
+    fmt::print(stderr, "gridcache: writing {} to {}\n", size_text(), name);
+    for (const std::string& note : notes_) fmt::print(stderr, "gridcache: {}\n", note);
   }
-  return axes;
-}
 
-/// Floats where they lose nothing that the source has.
-std::vector<Field> plan_fields(const Grid& grid, bool compound) {
-  std::vector<Field> fields = grid.fields();
-  for (Field& field : fields) {
-    const bool narrow = field.type == NumberType::float32 || size_of(field.type) <= 2;
-    field.type = compound || (narrow && field.add_offset == 0) ? NumberType::float32 : NumberType::float64;
+  GridDescription description;
+  std::vector<std::vector<double>> asked;
+  double bytes = 0;
+
+private:
+  void add_axis(const LevelAxis& source, double spacing, bool compound, const Options& options) {
+    const Axis& axis = source.axis;
+    // ASAGI takes every axis for even.
+    const bool picks_spacing = spacing == 0 && (source.spans_levels || (compound && !axis.even));
+    if (picks_spacing) spacing = source.spans_levels ? source.finest_step : even_spacing(axis);
+    const auto own = options.interpolation_along.find(axis.name);
+    const bool takes_nearest =
+        (own != options.interpolation_along.end() ? own->second : options.interpolation) == Interpolation::nearest;
+    ResampledAxis output = spacing > 0 && axis.size > 1 ? space_nodes(source, spacing, compound || picks_spacing)
+                                                        : keep_nodes(source, takes_nearest);
+    const auto count = static_cast<double>(output.axis.size);
+    if (picks_spacing) {
+      output.note = fmt::format("'{}' becomes even, with {} nodes for {}", axis.name, count, axis.size);
+      unasked_growth_ *= count / static_cast<double>(axis.size);
+    }
+    if (!output.note.empty()) notes_.push_back(output.note);
+    bytes *= count;
+    description.axes.push_back(std::move(output.axis));
+    asked.push_back(std::move(output.asked));
   }
-  return fields;
-}
+
+  [[nodiscard]] std::string size_text() const {
+    const auto sizes = each_text(description.axes, [](const Axis& axis) { return std::to_string(axis.size); });
+    return fmt::format("{} cells ({})", fmt::join(sizes, " x "),
+                       format_bytes(static_cast<std::uint64_t>(std::min(bytes, 0x1p63))));
+  }
+
+  std::vector<std::string> notes_;
+  double unasked_growth_ = 1;
+};
 
 }  // namespace
 
@@ -82,30 +91,31 @@ void resample(const Job& job, const SourceArguments& source, const ResampleArgum
   const std::vector<double> spacings = numbers_of("--spacing", arguments.spacing);
   if (!std::ranges::all_of(spacings, [](double spacing) { return spacing >= 0 && std::isfinite(spacing); }))
     throw UsageError{"--spacing: a spacing is positive, or 0"};
-  GridSpec spec = resolve(job, source);
-  const Box region = spec.levels.front().options.region.value_or(Box{});
-  // A finer level need not reach into the region.
-  for (std::size_t level = 1; level < spec.levels.size() && source.gives("region"); ++level)
-    spec.levels[level].options.region.reset();
+  // SeisSol interpolates between the nodes, so steps at new ones would stay in its model.
+  GridSpec spec =
+      resolve(job, source, {.interpolation = arguments.compound ? Interpolation::linear : Interpolation::nearest});
+  crop_only_level_0(spec, source);
   std::optional<OutputFile> output;
   job.on_leader([&] { output.emplace(arguments.output, source, spec); });
+  const std::vector<GridDescription> described = job.ranks().describe(spec);
+  const std::string doubt = put_longitude_first(spec, described);
+  if (const std::size_t needed = described.front().axes.size(); spacings.size() > 1 && spacings.size() != needed)
+    throw UsageError{fmt::format("--spacing: give one number or {}, not {}", needed, spacings.size())};
+  job.together([&] {
+    if (!doubt.empty() && spacings.size() > 1) throw Error{ErrorKind::file, doubt};
+  });
   Grid grid = job.ranks().open(spec);
-  if (spacings.size() > 1 && spacings.size() != grid.dimensions())
-    throw UsageError{fmt::format("--spacing: give one number or {}, not {}", grid.dimensions(), spacings.size())};
 
-  std::vector<std::vector<double>> nodes;
+  std::optional<OutputPlan> plan;
   std::optional<GridWriter> writer;
   job.together([&] {
-    const std::vector<Axis> axes = plan_axes(grid, region, spacings, arguments.compound);
-    const std::vector<Field> fields = plan_fields(grid, arguments.compound);
-    double bytes = 0;
-    for (const Field& field : fields) bytes += static_cast<double>(size_of(field.type));
-    for (const Axis& axis : axes) bytes *= static_cast<double>(nodes.emplace_back(axis.nodes).size());
+    const OutputPlan& planned = plan.emplace(grid, spec.levels.front().options, spacings, arguments.compound);
     if (!output) return;
-    output->require_room(bytes);
-    writer.emplace(output->draft(), arguments.output, axes, fields, arguments.compound);
+    output->require_room(planned.bytes);
+    planned.announce(arguments.output);
+    writer.emplace(output->draft(), arguments.output, planned.description, arguments.compound);
   });
-  sample_lattice(job, grid, nodes, "resample",
+  sample_lattice(job, grid, plan.value().asked, "resample",
                  [&](const IndexBox& box, std::span<const double> values) { writer.value().write(box, values); });
   job.on_leader([&] {
     writer.value().close();

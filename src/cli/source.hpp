@@ -22,7 +22,7 @@ struct SourceArguments {
 };
 
 /// Collective. The grid that the arguments name, or else all of a YAML file.
-std::vector<GridSpec> resolve_all(const Job& job, const SourceArguments& source);
+std::vector<GridSpec> resolve_all(const Job& job, const SourceArguments& source, const Options& defaults = {});
 
 /// The numbers of a flag's value, such as 1.5,2.
 std::vector<double> numbers_of(std::string_view flag, std::string_view text);
@@ -30,7 +30,17 @@ std::vector<double> numbers_of(std::string_view flag, std::string_view text);
 /// Sets an option that the subcommand needs other than by default, unless the command line gives it.
 void prefer(GridSpec& spec, const SourceArguments& source, const std::string& option, const std::string& value);
 
-/// Collective. The grid that the arguments name; the command line's options override the YAML file's.
-GridSpec resolve(const Job& job, const SourceArguments& source);
+/// Collective. The grid that the arguments name; the command line's options override the YAML file's, and those
+/// `defaults`.
+GridSpec resolve(const Job& job, const SourceArguments& source, const Options& defaults = {});
+
+/// Collective. The level with each group of its file's variables, or as it is if its options name some.
+std::vector<LevelSpec> each_group_of_variables(const Job& job, const LevelSpec& level);
+
+/// The level with no need for its coordinates, unless an option speaks of them.
+LevelSpec by_index(LevelSpec level);
+
+/// Keeps a region of the command line from the finer levels, which need not reach into it.
+void crop_only_level_0(GridSpec& spec, const SourceArguments& source);
 
 }  // namespace gridcache::cli

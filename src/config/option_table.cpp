@@ -6,7 +6,9 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <limits>
+#include <set>
 
 #include <gridcache/box.hpp>
 #include "base/fail.hpp"
@@ -21,6 +23,7 @@ constexpr auto keywords(Interpolation) { return std::array{"nearest", "linear"};
 constexpr auto keywords(Outside) { return std::array{"error", "clamp", "nan"}; }
 constexpr auto keywords(Missing) { return std::array{"nan", "error"}; }
 constexpr auto keywords(Registration) { return std::array{"auto", "node", "cell"}; }
+constexpr auto keywords(Coordinates) { return std::array{"auto", "basic", "none"}; }
 constexpr auto keywords(Storage) {
   return std::array{"auto", "replicated", "distributed", "on_demand", "direct", "loaded"};
 }
@@ -141,12 +144,79 @@ constexpr OptionEntry keyword_option(std::string_view name, bool only_tunes, std
           [](const Options& o) { return std::string{keyword_of(o.*Member)}; }};
 }
 
+/// NAME=VALUE, or the value alone with an empty name.
+std::pair<std::string, std::string> name_and_value(const std::string& item) {
+  const std::size_t equals = item.find('=');
+  if (equals == std::string::npos) return {"", item};
+  const std::string_view name = trim(std::string_view{item}.substr(0, equals)),
+                         value = trim(std::string_view{item}.substr(equals + 1));
+  if (name.empty() || value.empty()) fail(ErrorKind::option, "'{}' is not NAME=VALUE", item);
+  return {std::string{name}, std::string{value}};
+}
+
+/// Adds to what the map has, so that naming one axis does not undo what a YAML file says of another.
+void parse_map(const Items& items, auto& map, std::string_view example, auto&& parse_value) {
+  std::set<std::string> seen;
+  for (const std::string& item : items) {
+    const auto [name, value] = name_and_value(item);
+    if (name.empty()) fail(ErrorKind::option, "'{}' is not NAME=VALUE, as in {}", item, example);
+    if (!seen.insert(name).second) fail(ErrorKind::option, "'{}' is given twice", name);
+    map[name] = parse_value(value);
+  }
+}
+
+std::string print_map(const auto& map, auto&& print_value) {
+  Items items;
+  for (const auto& [name, value] : map) items.push_back(fmt::format("{}={}", name, print_value(value)));
+  return fmt::to_string(fmt::join(items, ","));
+}
+
+/// A keyword for all, or NAME=KEYWORD for some and default=KEYWORD for the rest.
+template <auto Member, auto Exceptions>
+constexpr OptionEntry option_with_exceptions(std::string_view name, std::string_view help) {
+  using Value = std::remove_reference_t<decltype(std::declval<Options&>().*Member)>;
+  const auto parse = [](Options& o, const Items& items) {
+    Items bare, named;
+    for (const std::string& item : items) (name_and_value(item).first.empty() ? bare : named).push_back(item);
+    if (!bare.empty() || named.empty()) {
+      o.*Member = parse_keyword<Value>(bare);
+      (o.*Exceptions).clear();
+    }
+    parse_map(named, o.*Exceptions, "", [](const std::string& word) { return parse_keyword<Value>({word}); });
+    if (const auto rest = (o.*Exceptions).extract("default")) o.*Member = rest.mapped();
+  };
+  const auto print = [](const Options& o) {
+    const std::string exceptions = print_map(o.*Exceptions, keyword_of<Value>);
+    return fmt::format("{}{}{}", keyword_of(o.*Member), exceptions.empty() ? "" : ",", exceptions);
+  };
+  return {name, false, help, parse, print};
+}
+
+template <auto Member>
+constexpr OptionEntry units_option(std::string_view name, std::string_view help) {
+  return {name, false, help,
+          [](Options& o, const Items& items) { parse_map(items, o.*Member, "depth=m", std::identity{}); },
+          [](const Options& o) { return print_map(o.*Member, std::identity{}); }};
+}
+
+std::vector<double> parse_fill(const Items& items) {
+  std::vector<double> numbers;
+  for (const std::string& item : items) {
+    const auto number = parse_number(item);
+    if (!number) fail(ErrorKind::option, "'{}' is not a number", item);
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 constexpr std::array kTable{
     OptionEntry{"variables", false, "variables or compound members to read (default: the only grid variable)",
                 [](Options& o, const Items& items) { o.variables = items; },
                 [](const Options& o) { return fmt::to_string(fmt::join(o.variables, ",")); }},
-    keyword_option<&Options::interpolation>("interpolation", false, "nearest (default) or linear"),
-    keyword_option<&Options::outside>("outside", false, "for points outside: error (default), clamp or nan"),
+    option_with_exceptions<&Options::interpolation, &Options::interpolation_along>(
+        "interpolation", "nearest (default) or linear; for one axis or field, as in linear,time=nearest"),
+    option_with_exceptions<&Options::outside, &Options::outside_along>(
+        "outside", "for points outside: error (default), clamp or nan; for one axis, as in depth=clamp"),
     keyword_option<&Options::registration>("registration", false, "auto (default), node or cell"),
     keyword_option<&Options::missing>("missing", false, "for missing values: nan (default) or error"),
     keyword_option<&Options::decode>("decode", false, "true (default), or false for the file's raw numbers"),
@@ -154,6 +224,16 @@ constexpr std::array kTable{
                 [](Options& o, const Items& items) { o.axes = parse_axes(items); }, print_axes},
     OptionEntry{"region", false, "only this box, as LOW:HIGH for each axis, such as 140:150,30:40",
                 [](Options& o, const Items& items) { o.region = parse_region(items); }, print_region},
+    OptionEntry{"slice", false, "fix an axis at a coordinate, and drop it from the points, as in depth=100",
+                [](Options& o, const Items& items) { parse_map(items, o.slice, "depth=100", parse_finite); },
+                [](const Options& o) { return print_map(o.slice, std::identity{}); }},
+    units_option<&Options::units>("units", "your units for an axis or field, as in depth=m,vs=m/s"),
+    units_option<&Options::file_units>("file_units", "what the file's units mean, as in vs=km/s"),
+    OptionEntry{"fill", false, "more raw numbers that are missing",
+                [](Options& o, const Items& items) { o.fill = parse_fill(items); },
+                [](const Options& o) { return fmt::to_string(fmt::join(o.fill, ",")); }},
+    keyword_option<&Options::coordinates>("coordinates", false,
+                                          "auto (default), basic for 1-D axes alone, or none to count cells"),
     keyword_option<&Options::storage>("storage", true,
                                       "auto (default), replicated, distributed, on_demand, direct or loaded"),
     keyword_option<&Options::transport>("transport", true, "auto (default), rma, messages or file"),

@@ -64,14 +64,13 @@ class CatalogParser {
 public:
   explicit CatalogParser(std::filesystem::path file) : file_{std::move(file)} {}
 
-  std::vector<GridSpec> parse(const std::string& text) {
+  std::vector<GridSpec> parse(const std::string& text, Options defaults) {
     hint_ = hint_at_unseen(text);
     std::vector<YAML::Node> documents = load(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) refuse(documents[1].Mark(), "a second YAML document; put all grids under one 'grids'");
     const auto sections = entries(documents.empty() ? YAML::Node{} : documents[0], "the file");
 
-    Options defaults;
     for (const Entry& section : sections) {
       if (fold(section.name) == "defaults")
         for (const Entry& entry : entries(section.value, "'defaults'")) set(defaults, entry, {});
@@ -82,7 +81,7 @@ public:
     for (const Entry& section : sections)
       if (fold(section.name) == "grids")
         for (const Entry& entry : entries(section.value, "'grids'", false)) grids.push_back(grid(entry, defaults));
-    if (grids.empty()) fail(ErrorKind::option, "{}: no grid is listed under 'grids'", file_.string());
+    if (grids.empty()) fail(ErrorKind::option, "{}: no grid is listed under 'grids'{}", file_.string(), hint_);
     return grids;
   }
 
@@ -178,8 +177,13 @@ private:
   Items items_of(const Entry& entry) {
     const bool axes = fold(entry.name) == "axes", region = fold(entry.name) == "region";
     if (region && entry.value.IsMap()) return corner_items(entry.value);
-    if (entry.value.IsScalar() || !(axes || region)) return scalars(entry.value);
     Items items;
+    if (entry.value.IsMap() && !axes) {
+      for (const Entry& each : entries(entry.value, entry.name, false))
+        items.push_back(fmt::format("{}={}", each.name, scalar(each.value, fmt::format("'{}'", each.name))));
+      return items;
+    }
+    if (entry.value.IsScalar() || !(axes || region)) return scalars(entry.value);
     if (entry.value.IsMap())
       for (const Entry& axis : entries(entry.value, "'axes'", false)) items.push_back(axis_item(axis.name, axis.value));
     else
@@ -207,7 +211,9 @@ private:
 
   /// A grid or one of its levels: a file name, or a map. `levels` is null where there can be none.
   LevelSpec level(const YAML::Node& node, const Options& inherited, YAML::Node* levels) {
-    const std::size_t items = inherited.variables.size() + inherited.axes.size();
+    const std::size_t items = inherited.variables.size() + inherited.axes.size() + inherited.fill.size() +
+                              inherited.slice.size() + inherited.units.size() + inherited.file_units.size() +
+                              inherited.outside_along.size() + inherited.interpolation_along.size();
     spend(node, sizeof(LevelSpec) + items * sizeof(AxisChoice) + print_options(inherited, false).size());
     LevelSpec spec{.options = inherited};
     if (node.IsScalar()) return {path(node), inherited};
@@ -244,8 +250,9 @@ private:
 
 }  // namespace
 
-std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file) {
-  return CatalogParser{file}.parse(text);
+std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file,
+                                    const Options& defaults) {
+  return CatalogParser{file}.parse(text, defaults);
 }
 
 }  // namespace gridcache::detail

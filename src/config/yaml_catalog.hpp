@@ -10,6 +10,7 @@
 namespace gridcache::detail {
 
 /// `file` names the text in messages and anchors its relative paths.
-GRIDCACHE_PRIVATE_API std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file);
+GRIDCACHE_PRIVATE_API std::vector<GridSpec> parse_catalog(const std::string& text, const std::filesystem::path& file,
+                                                          const Options& defaults = {});
 
 }  // namespace gridcache::detail

@@ -30,6 +30,8 @@ struct Variable {
   std::vector<Dimension> dimensions;  ///< x first
   std::size_t element_bytes = 0;
   std::vector<Member> members;  ///< empty if it holds no numbers
+  bool is_opaque = false;       ///< its members are bytes of which the file says no more
+  bool is_enumeration = false;
 
   [[nodiscard]] bool is_plain() const { return members.size() == 1 && members[0].name.empty(); }
   [[nodiscard]] std::string group_prefix() const { return path.substr(0, path.size() - name.size()); }
@@ -62,14 +64,17 @@ public:
   /// Of all groups, with outer groups first.
   [[nodiscard]] virtual const std::vector<Variable>& variables() const = 0;
 
+  [[nodiscard]] virtual std::vector<std::string> attribute_names(const Variable& owner) const = 0;
   /// Attributes of `owner`, or global ones if it is null. Empty if absent.
   [[nodiscard]] virtual std::string text(const Variable* owner, const char* attribute) const = 0;
   /// Text that spells numbers counts too.
   [[nodiscard]] virtual NumberAttribute numbers(const Variable* owner, const char* attribute) const = 0;
   /// `_FillValue`, if it is one element of the variable's own type, which may be a compound.
   [[nodiscard]] virtual std::vector<std::byte> fill_element(const Variable& /*variable*/) const { return {}; }
-  /// What the format takes for missing in a variable that names no fill value.
+  /// What a cell that was never written reads as, in a variable that names no fill value.
   [[nodiscard]] virtual std::optional<long double> default_fill(NumberType /*type*/) const { return std::nullopt; }
+  /// False if there are none, or the format cannot tell.
+  [[nodiscard]] virtual bool has_unwritten_cells(const Variable& /*variable*/) const { return false; }
 
   /// Raw elements in the machine's byte order, with x fastest.
   virtual void read(const Variable& variable, const IndexBox& box, std::byte* elements) const = 0;

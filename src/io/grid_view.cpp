@@ -1,155 +1,195 @@
 #include "io/grid_view.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "base/fail.hpp"
-#include "base/strided_copy.hpp"
 #include "base/text.hpp"
+#include "io/box_view.hpp"
+#include "io/slice_view.hpp"
+#include "model/axis_changes.hpp"
 #include "model/axis_geometry.hpp"
-#include "model/coordinate_box.hpp"
+#include "model/axis_options.hpp"
+#include "model/cell_edges.hpp"
 
 namespace gridcache::detail {
 namespace {
 
-void rescale(Axis& axis, const AxisChoice& choice, const std::string& source) {
-  if (choice.scale == 1 && choice.offset == 0) return;
-  std::vector<double> nodes(static_cast<std::size_t>(axis.size));
-  for (std::int64_t i = 0; i < axis.size; ++i)
-    nodes[static_cast<std::size_t>(i)] = choice.scale * axis.node(i) + choice.offset;
-  axis.nodes = std::move(nodes);
-  // 1.1 km times 1000 is not quite 1100, which must still be inside.
-  const double largest = std::max({std::abs(axis.nodes.front()), std::abs(axis.nodes.back()), std::abs(choice.offset)});
-  axis.rounding =
-      std::max(axis.rounding * std::abs(choice.scale), 2 * std::numeric_limits<double>::epsilon() * largest);
-  if (std::abs(choice.scale) != 1) {
-    axis.units.clear();
-    axis.longitude = false;
-  }
-  derive_geometry(axis, source);
-}
+/// Positions of the file's axes.
+using Order = std::vector<std::size_t>;
 
-/// Returns the index of the first node that stays.
-std::int64_t crop(Axis& axis, double lower, double upper, const std::string& source) {
-  const CellBox cells = cells_in({axis}, {{lower}, {upper}});
-  std::int64_t first = cells.first[0], count = cells.count[0];
-  if (count == 0)
-    fail(ErrorKind::option, "{}: region: {} to {} lies outside axis '{}', which runs from {} to {}", source, lower,
-         upper, axis.name, axis.lower, axis.upper);
-  if (count >= (axis.period > 0 ? axis.period : axis.size)) return 0;
-  if (count == 1) {  // an axis of length 1 would match any coordinate
-    count = 2;
-    if (axis.period == 0) first = std::min(first, axis.size - 2);
-  }
-
-  const Axis whole = axis;
-  const double turn = axis.descending ? -kFullCircle : kFullCircle;
-  axis.size = count;
-  axis.nodes.clear();
-  for (std::int64_t i = first; i < first + count; ++i) {
-    const std::int64_t turns = i < whole.size ? 0 : i / whole.period;
-    axis.nodes.push_back(whole.node(i - turns * whole.period) + turn * static_cast<double>(turns));
-  }
-  if (whole.period > 0) {  // in the turn of the globe that the user wrote
-    const double shift = turns_towards(lower, std::ranges::min(axis.nodes));
-    for (double& node : axis.nodes) node += shift;
-  }
-  derive_geometry(axis, source);
-  // Past a cut the edge value does not hold, since the true one depends on a cell that was left out.
-  const auto end_at = [&](bool is_first) {
-    (is_first == axis.descending ? axis.upper : axis.lower) = axis.node(is_first ? 0 : count - 1);
+/// A misspelt name would go unnoticed. A finer level also inherits entries that are meant for the levels before it.
+void require_known_names(const GridDescription& grid, const Options& options, const LevelUnits& before) {
+  const auto require = [&](std::string_view option, const auto& map, bool takes_fields, bool may_be_for_others) {
+    auto names = each_text(grid.axes, &Axis::name);
+    for (std::size_t f = 0; takes_fields && f < grid.fields.size(); ++f) names.push_back(grid.fields[f].name);
+    for (const auto& entry : map) {
+      const std::string& name = entry.first;
+      const auto is_in = [&](const auto& items, auto member) { return std::ranges::count(items, name, member) > 0; };
+      if (is_in(names, std::identity{}) || is_in(grid.axes, &Axis::dimension)) continue;
+      if (may_be_for_others &&
+          (is_in(before.axes, &LevelUnits::Named::name) || is_in(before.fields, &LevelUnits::Named::name)))
+        continue;
+      fail(ErrorKind::option, "{}: {}: no axis{} '{}'; {}", grid.source, option, takes_fields ? " or field" : "", name,
+           suggest(name, names));
+    }
   };
-  if (whole.period > 0 || first > 0) end_at(true);
-  if (whole.period > 0 || first + count < whole.size) end_at(false);
-  return first;
+  require("slice", options.slice, false, false);
+  require("outside", options.outside_along, false, true);
+  require("interpolation", options.interpolation_along, true, false);
+  require("units", options.units, true, true);
+  require("file_units", options.file_units, true, true);
 }
 
-class GridView final : public CellReader {
-public:
-  GridView(std::shared_ptr<const CellReader> whole, const Options& options)
-      : whole_{std::move(whole)}, description_{whole_->description()} {
-    std::iota(stored_as_.begin(), stored_as_.end(), 0);
-    choose_axes(options.axes);
-    if (!options.region) return;
-    const auto& [lower, upper] = *options.region;
-    if (lower.size() != upper.size() || lower.size() > description_.axes.size())
-      fail(ErrorKind::option, "{}: region: {} ranges for {} dimensions", description_.source, lower.size(),
-           description_.axes.size());
-    for (std::size_t d = 0; d < lower.size(); ++d) {
-      first_[d] = crop(description_.axes[d], lower[d], upper[d], description_.source);
-      cuts_chunks_ |= first_[d] % description_.chunk[d] != 0;
-      description_.chunk[d] = std::min(description_.chunk[d], description_.axes[d].size);
+void apply_to_fields(GridDescription& grid, const Options& options) {
+  for (Field& field : grid.fields) {
+    for (const double fill : options.fill)
+      field.missing_values.push_back(field.type == NumberType::float32 ? static_cast<float>(fill) : fill);
+    if (const auto own = options.interpolation_along.find(field.name); own != options.interpolation_along.end()) {
+      field.categorical = own->second == Interpolation::nearest;
+      field.circle = 0;
     }
   }
+}
 
-  [[nodiscard]] const GridDescription& description() const override { return description_; }
-  [[nodiscard]] std::string fingerprint() const override { return whole_->fingerprint(); }
-  [[nodiscard]] const FileOnDisk* file() const override { return whole_->file(); }
-
-  void keep_chunks(std::size_t bytes) const override {
-    constexpr std::size_t kForNeighbours = 32 << 20;
-    whole_->keep_chunks(bytes == 0 && cuts_chunks_ ? kForNeighbours : bytes);
-  }
-
-  void read(const IndexBox& box, std::byte* cells) const override {
-    const std::size_t cell_bytes = description_.cell_bytes;
-    const Index strides = strides_of(box.count, cell_bytes);
-    IndexBox stored;
-    Strided target;
-    for (std::size_t d = 0; d < kMaxDimensions; ++d) {
-      stored.first[stored_as_[d]] = box.first[d] + first_[d];
-      stored.count[stored_as_[d]] = box.count[d];
-      target.strides[stored_as_[d]] = strides[d];
-    }
-    const auto pieces = unwrap(whole_->description().axes, stored);
-    if (pieces.size() == 1 && std::ranges::is_sorted(stored_as_)) return whole_->read(pieces[0].cells, cells);
-    std::vector<std::byte> buffer;
-    for (const BoxPiece& piece : pieces) {
-      buffer.resize(static_cast<std::size_t>(piece.cells.cells()) * cell_bytes);
-      whole_->read(piece.cells, buffer.data());
-      target.offset = 0;
-      for (std::size_t d = 0; d < kMaxDimensions; ++d)
-        target.offset += (piece.unwrapped_first[d] - stored.first[d]) * target.strides[d];
-      StridedCopy{{0, strides_of(piece.cells.count, cell_bytes)}, target, piece.cells.count, cell_bytes}(buffer.data(),
-                                                                                                         cells);
+/// A box across the seam becomes one run of longitudes. Any other hole becomes a gap between cells, as do all in an
+/// array, whose cells the ranks hold where they are.
+SharedReader without_holes(SharedReader inner, GridDescription grid) {
+  CellMapping mapping;
+  for (std::size_t d = 0; d < grid.axes.size(); ++d) {
+    Axis& axis = grid.axes[d];
+    const std::int64_t hole = find_hole(axis);
+    if (hole == 0) continue;
+    axis.remark = fmt::format("there is a hole from {:.10g} to {:.10g}", axis.node(hole - 1), axis.node(hole));
+    if (ends_are_neighbours(axis, hole) && !inner->held_box()) {
+      begin_at(axis, hole, grid.source);
+      mapping.first[d] = hole;
+    } else {
+      leave_hole_out(axis, hole);
+      derive_geometry(axis, grid.source);
     }
   }
+  if (mapping == CellMapping{}) return std::make_shared<CellView>(std::move(inner), std::move(grid));
+  GridDescription stored = inner->description();
+  for (Axis& axis : stored.axes) axis.period = 0;  // so that each node comes once, even one that repeats the first
+  return box_view(std::make_shared<CellView>(std::move(inner), std::move(stored)), std::move(grid), mapping);
+}
 
-private:
-  /// Naming all axes sets their order; naming fewer only rescales those.
-  void choose_axes(const std::vector<AxisChoice>& choices) {
-    const GridDescription& whole = whole_->description();
-    const auto names = each_text(whole.axes, &Axis::name);
-    std::vector<bool> chosen(names.size());
-    for (std::size_t n = 0; n < choices.size(); ++n) {
-      const AxisChoice& choice = choices[n];
-      auto found = std::ranges::find(whole.axes, choice.name, &Axis::name);
-      if (found == whole.axes.end()) found = std::ranges::find(whole.axes, choice.name, &Axis::dimension);
-      if (found == whole.axes.end())
-        fail(ErrorKind::option, "{}: axes: no axis '{}'; {}", whole.source, choice.name, suggest(choice.name, names));
-      const auto stored = static_cast<std::size_t>(found - whole.axes.begin());
-      if (chosen[stored]) fail(ErrorKind::option, "{}: axes: '{}' is named twice", whole.source, choice.name);
-      chosen[stored] = true;
-      const std::size_t d = choices.size() == names.size() ? n : stored;
-      stored_as_[d] = stored;
-      description_.chunk[d] = whole.chunk[stored];
-      rescale(description_.axes[d] = *found, choice, whole.source);
-    }
+/// The axis that each of the option `axes` names.
+Order find_chosen(const GridDescription& grid, const std::vector<AxisChoice>& choices) {
+  Order chosen;
+  for (const AxisChoice& choice : choices) {
+    auto found = std::ranges::find(grid.axes, choice.name, &Axis::name);
+    if (found == grid.axes.end()) found = std::ranges::find(grid.axes, choice.name, &Axis::dimension);
+    if (found == grid.axes.end())
+      fail(ErrorKind::option, "{}: axes: no axis '{}'; {}", grid.source, choice.name,
+           suggest(choice.name, each_text(grid.axes, &Axis::name)));
+    const auto d = static_cast<std::size_t>(found - grid.axes.begin());
+    if (std::ranges::count(chosen, d) > 0)
+      fail(ErrorKind::option, "{}: axes: '{}' is named twice", grid.source, choice.name);
+    chosen.push_back(d);
   }
+  return chosen;
+}
 
-  std::shared_ptr<const CellReader> whole_;
-  GridDescription description_;
-  std::array<std::size_t, kMaxDimensions> stored_as_{};  ///< the file's dimension for each of ours
-  Index first_{};                                        ///< of the region, along our dimensions
-  bool cuts_chunks_ = false;
-};
+/// The axes of a point. Naming all sets their order. Naming fewer does not, but for a latitude that comes before its
+/// longitude: those two must be named, or lookups are refused.
+Order order_of_points(GridDescription& grid, const Order& chosen, const Options& options) {
+  const auto is_sliced = [&](std::size_t d) { return entry_for(options.slice, grid.axes[d]) != nullptr; };
+  Order order(grid.axes.size()), named = chosen;
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, is_sliced);
+  std::erase_if(named, is_sliced);
+  if (order.empty()) fail(ErrorKind::option, "{}: slice: at least one axis must be left", grid.source);
+  if (named.size() == order.size()) return named;
+
+  const auto find = [&](bool Axis::*is_it) {
+    return std::ranges::find_if(order, [&](std::size_t d) { return grid.axes[d].*is_it && grid.axes[d].size > 1; });
+  };
+  const auto latitude = find(&Axis::latitude), longitude = find(&Axis::longitude);
+  if (longitude == order.end() || latitude >= longitude || options.coordinates != Coordinates::automatic) return order;
+  const auto named_latitude = std::ranges::find(named, *latitude),
+             named_longitude = std::ranges::find(named, *longitude);
+  if (named_latitude != named.end() && named_longitude != named.end()) {
+    if (named_longitude < named_latitude) std::iter_swap(latitude, longitude);
+  } else if (grid.refusal.empty()) {
+    grid.refusal = fmt::format(
+        "{0}: the file puts '{1}' before '{2}', so a point could be ({1}, {2}) or ({2}, {1}); say which with the "
+        "option axes, as {1},{2} or {2},{1}",
+        grid.source, grid.axes[*latitude].name, grid.axes[*longitude].name);
+  }
+  return order;
+}
+
+/// Metres that are marked as degrees would wrap, and answer everywhere.
+void require_degrees(GridDescription& grid) {
+  for (const Axis& axis : grid.axes) {
+    const double farthest = std::max(std::abs(axis.node(0)), std::abs(axis.node(axis.size - 1)));
+    if (axis.longitude && farthest > 3 * kFullCircle && grid.refusal.empty())
+      grid.refusal = fmt::format(
+          "{0}: '{1}' is marked as a longitude, but reaches {2}; give its true units with the option file_units, as in "
+          "{1}=m",
+          grid.source, axis.name, farthest);
+  }
+}
+
+void crop_to_region(GridDescription& grid, CellMapping& mapping, const Options& options) {
+  if (!options.region) return;
+  if (!grid.refusal.empty()) throw Error{ErrorKind::file, grid.refusal};
+  const auto& [lower, upper] = *options.region;
+  if (lower.size() != upper.size() || lower.size() > grid.axes.size())
+    fail(ErrorKind::option, "{}: region: {} ranges for {} dimensions", grid.source, lower.size(), grid.axes.size());
+  for (std::size_t d = 0; d < lower.size(); ++d)
+    mapping.first[d] = crop(grid.axes[d], lower[d], upper[d], interpolation_along(grid.axes[d], options), grid.source);
+}
 
 }  // namespace
 
-std::shared_ptr<const CellReader> view_of(std::shared_ptr<const CellReader> whole, const Options& options) {
-  if (options.axes.empty() && !options.region) return whole;
-  return std::make_shared<GridView>(std::move(whole), options);
+SharedReader view_of(SharedReader whole, const Options& options, const LevelUnits& before) {
+  GridDescription grid = whole->description();
+  // These options give coordinates, or may name one that could not become an axis.
+  const auto is_axis = [&](const AxisChoice& choice) {
+    return std::ranges::count(grid.axes, choice.name, &Axis::name) +
+               std::ranges::count(grid.axes, choice.name, &Axis::dimension) >
+           0;
+  };
+  if (!grid.refusal.empty() && (!options.slice.empty() || !std::ranges::all_of(options.axes, is_axis)))
+    throw Error{ErrorKind::file, grid.refusal};
+  require_known_names(grid, options, before);
+  apply_to_fields(grid, options);
+  whole = without_holes(std::move(whole), std::move(grid));
+
+  grid = whole->description();
+  const Order chosen = find_chosen(grid, options.axes), order = order_of_points(grid, chosen, options);
+  for (std::size_t n = 0; n < chosen.size(); ++n) rescale(grid.axes[chosen[n]], options.axes[n], grid.source);
+  for (Axis& axis : grid.axes) convert_axis(axis, options, grid.source);
+  if (!options.units.empty()) {  // which may have made an axis a longitude
+    whole = without_holes(std::move(whole), std::move(grid));
+    grid = whole->description();
+  }
+
+  const std::vector<Axis> stored = std::exchange(grid.axes, {});
+  CellMapping mapping;
+  for (const std::size_t d : order) {
+    mapping.stored_as[grid.axes.size()] = d;
+    grid.axes.push_back(stored[d]);
+  }
+  convert_axes(grid, before);
+  if (options.coordinates == Coordinates::automatic) require_degrees(grid);
+  crop_to_region(grid, mapping, options);
+
+  std::vector<Cut> cuts;
+  for (std::size_t d = 0; d < stored.size(); ++d) {
+    const double* coordinate = entry_for(options.slice, stored[d]);
+    if (coordinate == nullptr) continue;
+    const Cut& cut = cuts.emplace_back(stored[d], *coordinate, options, grid.source);
+    mapping.stored_as[grid.axes.size()] = d;
+    mapping.first[grid.axes.size()] = cut.first;
+    grid.axes.push_back({.size = cut.count()});
+  }
+  return convert_fields(slice_view(box_view(std::move(whole), std::move(grid), mapping), cuts), options, before);
 }
 
 }  // namespace gridcache::detail

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <memory>
-
 #include <gridcache/options.hpp>
-#include "io/cell_reader.hpp"
+#include "io/units_view.hpp"
 
 namespace gridcache::detail {
 
-/// The grid as the options `axes` and `region` reorder, rescale and crop it.
-std::shared_ptr<const CellReader> view_of(std::shared_ptr<const CellReader> whole, const Options& options);
+/// The grid as its caller sees it: with a hole in its longitudes left out, and then rescaled, converted, reordered,
+/// sliced and cropped as the options ask.
+SharedReader view_of(SharedReader whole, const Options& options, const LevelUnits& before);
 
 }  // namespace gridcache::detail

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "model/axis_geometry.hpp"
+#include "model/axis_extent.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -34,6 +34,15 @@ public:
     return at(index) < coordinate ? std::min(index + 1, count() - 1) : index;
   }
 
+  /// The last cell that a lookup at `coordinate` can touch. At a discontinuity or an edge, that is the later one.
+  [[nodiscard]] std::int64_t last_touched(double coordinate) const {
+    const std::int64_t index = ceiling(coordinate), next = index + 1;
+    if (next >= count()) return index;
+    const std::int64_t stored = axis_.period > 0 ? next % axis_.period : next;
+    const double before_node = axis_.edges.empty() ? 0 : sign_ * (axis_.node(stored) - axis_.cell_begin(stored));
+    return at(next) - before_node - snapping_distance(axis_, stored) <= coordinate ? next : index;
+  }
+
 private:
   [[nodiscard]] std::int64_t count() const { return axis_.period > 0 ? 2 * axis_.period + 1 : axis_.size; }
 
@@ -48,11 +57,11 @@ Range range_in(const Axis& axis, double lower, double upper) {
   if (!(lower <= upper))
     fail(ErrorKind::usage, "a box cannot run from {} to {} along '{}'; give the lower bound first", lower, upper,
          axis.name);
-  if (axis.size == 1 || (axis.longitude && upper - lower >= kFullCircle)) return {0, axis.size};
+  if (std::isinf(axis.lower) || (axis.longitude && upper - lower >= kFullCircle)) return {0, axis.size};
 
   const RisingNodes nodes{axis};
-  const double least = (axis.descending ? -axis.upper : axis.lower) - axis.rounding;
-  const double most = (axis.descending ? -axis.lower : axis.upper) + axis.rounding;
+  const Interval bounds = view_of_extent(axis).unshifted;
+  const double least = axis.descending ? -bounds.max : bounds.min, most = axis.descending ? -bounds.min : bounds.max;
   if (axis.descending) std::tie(lower, upper) = std::pair{-upper, -lower};
   if (axis.longitude && std::isfinite(upper)) {
     // A global axis wants the box to start in its first turn; a region wants the first turn that can reach it.
@@ -64,7 +73,7 @@ Range range_in(const Axis& axis, double lower, double upper) {
   }
   if (axis.period == 0 && (upper < least || lower > most)) return {0, 0};
   const std::int64_t first = nodes.floor(lower);
-  return {first, nodes.ceiling(upper) - first + 1};
+  return {first, nodes.last_touched(upper) - first + 1};
 }
 
 }  // namespace

@@ -13,10 +13,11 @@ struct FieldCodec : FieldView {
   std::size_t offset_bytes = 0;
   /// Missing values that `fill` cannot take: further ones, and 64-bit integers that a double would round.
   std::vector<long double> rare_missing;
+  std::vector<float> missing_as_floats;  ///< each is among `rare_missing` too
 
   explicit FieldCodec(const Field& field);
 
-  /// The raw number as a double, or NaN if it is one of `rare_missing`.
+  /// The raw number as a double, or NaN if it is one of `rare_missing` or `missing_as_floats`.
   [[nodiscard]] double raw_unless_rare(const std::byte* cell) const;
   /// The field's value in a cell, or some NaN.
   [[nodiscard, gnu::always_inline]] double decode(const std::byte* cell) const {
@@ -28,6 +29,9 @@ struct FieldCodec : FieldView {
     return rules::decode<ScalarOps>(*this, static_cast<double>(load<Number>(cell + offset_bytes)));
   }
 };
+
+/// The field, once its values are stored as they are, with NaN for a missing one.
+Field as_decoded(const Field& field, NumberType type, std::size_t offset_bytes);
 
 /// How a cell's bytes become its values.
 struct Decoding {
@@ -41,6 +45,8 @@ struct Decoding {
   bool plain_floats = true;
   /// And no cell of the grid has a missing one, so that they can be copied unseen.
   bool complete_floats = false;
+  bool has_directions = false;
+  bool has_classes = false;
 
   explicit Decoding(const GridDescription& grid, bool may_have_missing = true);
 };

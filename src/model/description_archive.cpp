@@ -11,15 +11,21 @@ void walk(Value& value, auto&& plain) {
   const auto each = [&](auto&... members) { (walk(members, plain), ...); };
   // The bindings stop compiling if a member is added.
   if constexpr (std::is_same_v<Value, GridDescription>) {
-    auto& [source, variables, axes, fields, cell_bytes, chunk, compressed] = value;
-    each(source, variables, axes, fields, cell_bytes, chunk, compressed);
+    auto& [source, variables, axes, fields, cell_bytes, chunk, compressed, grid_mapping, slices, refusal] = value;
+    each(source, variables, axes, fields, cell_bytes, chunk, compressed, grid_mapping, slices, refusal);
+  } else if constexpr (std::is_same_v<Value, Attribute>) {
+    auto& [name, text, numbers] = value;
+    each(name, text, numbers);
   } else if constexpr (std::is_same_v<Value, Axis>) {
     auto& [name, dimension, units, size, nodes, lower, upper, step, rounding, even, descending, cells, longitude,
-           period] = value;
-    each(name, dimension, units, size, nodes, lower, upper, step, rounding, even, descending, cells, longitude, period);
+           period, latitude, projected, edges, slack, attributes, remark] = value;
+    each(name, dimension, units, size, nodes, lower, upper, step, rounding, even, descending, cells, longitude, period,
+         latitude, projected, edges, slack, attributes, remark);
   } else if constexpr (std::is_same_v<Value, Field>) {
-    auto& [name, units, type, is_unsigned, offset, scale, add, valid_min, valid_max, missing] = value;
-    each(name, units, type, is_unsigned, offset, scale, add, valid_min, valid_max, missing);
+    auto& [name, units, type, is_unsigned, offset, scale, add, valid_min, valid_max, missing, as_floats, circle,
+           categorical, opaque, attributes] = value;
+    each(name, units, type, is_unsigned, offset, scale, add, valid_min, valid_max, missing, as_floats, circle,
+         categorical, opaque, attributes);
   } else if constexpr (std::is_trivially_copyable_v<Value>) {
     plain(value);
   } else {

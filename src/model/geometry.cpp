@@ -4,115 +4,99 @@
 
 #include <algorithm>
 #include <cassert>
-#include <limits>
+#include <optional>
 
-namespace gridcache {
-namespace detail {
+#include "model/axis_extent.hpp"
+#include "model/axis_options.hpp"
+
+namespace gridcache::detail {
 namespace {
 
-using Limits = std::numeric_limits<double>;
-constexpr Interval kAllFinite{Limits::lowest(), Limits::max()};
-
-Interval interval_between(double a, double b) { return {std::min(a, b), std::max(a, b)}; }
-
-double virtual_node(const Axis& axis) { return axis.node(0) + (axis.descending ? -kFullCircle : kFullCircle); }
-
-/// A bound that was computed, or a coordinate that was shifted, is off by a few units in the last place.
-double arithmetic_error(const Axis& axis) {
-  return 4 * Limits::epsilon() *
-         std::max({std::abs(axis.lower), std::abs(axis.upper), axis.longitude ? kFullCircle : 0});
-}
-
-/// All that `rules::covers` reads. It takes constant time.
-AxisView view_of_extent(const Axis& axis) {
-  if (axis.size == 1)  // every coordinate has the index 0
-    return {.inverse_step = 0,
-            .between_nodes = kAllFinite,
-            .rounds_to_node = kAllFinite,
-            .span = kAllFinite,
-            .unshifted = kAllFinite,
-            .bounds = {-kInfinity, kInfinity}};
-
-  AxisView view{.circle = axis.longitude ? kFullCircle : 0, .size = axis.size};
-  view.has_virtual_node = axis.period == axis.size;
-  view.between_nodes = view.rounds_to_node = interval_between(axis.node(0), axis.node(axis.size - 1));
-  view.span = view.has_virtual_node ? interval_between(axis.node(0), virtual_node(axis)) : view.between_nodes;
-
-  // 80.1 is meant to be the last node even though the file, in float32, holds 80.0999985.
-  const double stored_error = std::min(axis.rounding, 0.01 * axis.step) * (axis.cell_registered ? 2 : 1);
-  const double slack = stored_error + (axis.longitude || axis.cell_registered ? arithmetic_error(axis) : 0);
-  const Interval with_slack{axis.lower - slack, axis.upper + slack};
-  view.unshifted = view.has_virtual_node ? view.span : with_slack;
-  view.bounds = axis.period > 0 ? kAllFinite : with_slack;
-  return view;
-}
+double virtual_node(const Axis& axis) { return axis.node(0) + sign_of(axis) * kFullCircle; }
 
 /// How far past an outer node of an even axis rounding alone still finds that node. `side` is -1 or 1.
 double rounding_reach(const AxisView& view, double step, double node, double side) {
   const double edge = std::clamp(node + side * 0.499 * step, view.unshifted.min, view.unshifted.max);
   const double index = rules::even_index<ScalarOps>(view, edge);
-  return index > -0.5 && rules::nearest_node<ScalarOps>(index) < view.size ? edge : node;
+  return index > -0.5 && rules::nearest_node<ScalarOps>(view, index) < view.size ? edge : node;
+}
+
+/// How far rounding puts any node, as it is stored or as it prints, from its whole index.
+double snap_of_even_axis(const Axis& axis, const AxisView& view) {
+  const auto deviation = [&](double node, std::int64_t i) {
+    return std::abs(rules::even_index<ScalarOps>(view, node) - static_cast<double>(i));
+  };
+  double snap = view.has_virtual_node ? deviation(virtual_node(axis), axis.size) : 0;
+  for (std::int64_t i = 0; i < std::ssize(axis.nodes); ++i) {
+    const double stored = deviation(axis.node(i), i);
+    snap = std::max(snap, stored);
+    if (axis.slack_at(i) == 0) continue;
+    const double printed = snapping_distance(axis, i) / axis.step + 4 * DBL_EPSILON * static_cast<double>(axis.size);
+    // Digits that round to the node are those of the even axis that it was rounded from, so the two do not add up.
+    snap = std::max(snap, axis.slack_at(i) <= axis.rounding ? printed : stored + printed);
+  }
+  return snap;
+}
+
+/// `AxisView::half`, if each edge lies halfway between its nodes but for rounding.
+std::optional<double> half_for_edges(const Axis& axis, const AxisView& view) {
+  const double allowed = std::max(1e-7, std::min(4 * axis.rounding / axis.step, 0.01));
+  double half = 0.5;
+  for (std::int64_t i = 1; !axis.edges.empty() && i < axis.size + (view.has_virtual_node ? 1 : 0); ++i) {
+    const double edge = axis.cell_begin(i % axis.size) + (i == axis.size ? sign_of(axis) * kFullCircle : 0);
+    const double before_node = static_cast<double>(i) - rules::even_index<ScalarOps>(view, edge);
+    if (std::abs(before_node - 0.5) > allowed || gap_after(axis, i - 1)) return std::nullopt;
+    const double slack = snapping_distance(axis, i % axis.size) / axis.step;
+    half = std::max(half, before_node + slack + 4 * DBL_EPSILON * static_cast<double>(axis.size));
+  }
+  return half;
+}
+
+/// Completes the view, and says so, if a formula gives the axis's indices.
+bool make_even(const Axis& axis, AxisView& view) {
+  if (!axis.even) return false;
+  const double first = axis.node(0), last = axis.node(axis.size - 1), seam_step = std::abs(virtual_node(axis) - last);
+  if (view.has_virtual_node && std::abs(seam_step - axis.step) > std::max(4 * axis.rounding, 1e-4 * axis.step))
+    return false;
+  view.origin = first;
+  view.inverse_step = 1 / ((last - first) / static_cast<double>(axis.size - 1));
+  const auto half = half_for_edges(axis, view);
+  if (!half) return false;
+  view.half = *half;
+  if (!view.has_virtual_node) view.span = view.between_nodes;  // the formula does not hold the end values
+  view.snap = snap_of_even_axis(axis, view) + (axis.longitude ? arithmetic_error(axis) / axis.step : 0);
+  view.rounds_to_node = {rounding_reach(view, axis.step, view.between_nodes.min, -1),
+                         rounding_reach(view, axis.step, view.between_nodes.max, 1)};
+  return true;
 }
 
 }  // namespace
 
-Geometry::Geometry(const std::vector<Axis>& axes) : dimensions_{axes.size()} {
+Geometry::Geometry(const std::vector<Axis>& axes, const Options& options) : dimensions_{axes.size()} {
   assert(!axes.empty() && axes.size() <= kMaxDimensions);
-  for (std::size_t d = 0; d < dimensions_; ++d) views_[d] = make_view(axes[d]);
+  for (std::size_t d = 0; d < dimensions_; ++d) views_[d] = make_view(axes[d], interpolation_along(axes[d], options));
 }
 
-AxisView Geometry::make_view(const Axis& axis) {
+AxisView Geometry::make_view(const Axis& axis, Interpolation interpolation) {
   AxisView view = view_of_extent(axis);
   if (axis.size == 1) return view;
-  const double first = axis.node(0), last = axis.node(axis.size - 1);
-  std::vector<double> nodes = axis.nodes;
-  view.even = axis.even;
-  if (view.has_virtual_node) {
-    nodes.push_back(virtual_node(axis));
-    const double seam_step = std::abs(nodes.back() - last);
-    view.even &= std::abs(seam_step - axis.step) <= std::max(4 * axis.rounding, 1e-4 * axis.step);
-  }
+  const bool blends = interpolation != Interpolation::nearest;
+  view.even = make_even(axis, view);
+  if (!blends) view.snap = 0.5;  // for a method that blends along other axes
+  if (view.even) return view;
 
-  if (view.even) {
-    view.origin = first;
-    view.inverse_step = 1 / ((last - first) / static_cast<double>(axis.size - 1));
-    for (std::size_t i = 0; i < nodes.size(); ++i)
-      view.snap = std::max(view.snap, std::abs(rules::even_index<ScalarOps>(view, nodes[i]) - static_cast<double>(i)));
-    view.rounds_to_node = {rounding_reach(view, axis.step, view.between_nodes.min, -1),
-                           rounding_reach(view, axis.step, view.between_nodes.max, 1)};
-  } else {
-    view.table = make_table(std::move(nodes));
-  }
-  if (axis.longitude) view.snap += arithmetic_error(axis) / axis.step;
-  return view;
-}
-
-NodeTableView Geometry::make_table(std::vector<double> nodes) {
-  NodeTableView view{.sign = nodes.back() < nodes.front() ? -1.0 : 1.0};
-  for (double& node : nodes) node *= view.sign;
-  assert(std::ranges::is_sorted(nodes));
-  NodeTable& table = tables_.emplace_back();
-  for (std::size_t i = 1; i < nodes.size(); ++i) table.inverse_steps.push_back(1 / (nodes[i] - nodes[i - 1]));
-  table.inverse_steps.push_back(0);
-
-  // A bucket no wider than the smallest step holds one node at most; if that takes too many, crowded ones are searched.
-  const double width = nodes.back() - nodes.front();
-  const double buckets =
-      std::min(1.01 * width * std::ranges::max(table.inverse_steps), 4096 + 4.0 * static_cast<double>(nodes.size()));
-  view.lowest = nodes.front();
-  view.buckets_per_unit = buckets / width;
-  table.node_before_bucket.resize(static_cast<std::size_t>(rules::bucket_of(view, nodes.back())) + 2);
-  std::size_t passed = 0;
-  for (std::int64_t bucket = 1; bucket < std::ssize(table.node_before_bucket); ++bucket) {
-    while (passed < nodes.size() && rules::bucket_of(view, nodes[passed]) < bucket) ++passed;
-    table.node_before_bucket[static_cast<std::size_t>(bucket)] = static_cast<std::uint32_t>(passed - 1);
-  }
-  table.nodes = std::move(nodes);
-  table.nodes.push_back(kInfinity);
-
-  view.nodes = table.nodes.data();
-  view.inverse_steps = table.inverse_steps.data();
-  view.node_before_bucket = table.node_before_bucket.data();
+  using Kind = SegmentTable::Kind;
+  const SegmentTable& cells =
+      tables_.emplace_back(axis, view.span, axis.edges.empty() ? Kind::between_nodes : Kind::by_edges);
+  view.node_table = view.cell_table = cells.view();
+  if (view.has_virtual_node)
+    (axis.descending ? view.between_nodes.min : view.between_nodes.max) = cells.last_before_virtual_node();
+  else
+    view.between_nodes = view.span;
+  view.rounds_to_node = view.between_nodes;
+  if (blends && !axis.edges.empty())
+    view.node_table = tables_.emplace_back(axis, view.span, Kind::between_nodes).view();
+  for (std::int64_t i = 0; i < axis.size && !view.has_gaps; ++i) view.has_gaps = gap_after(axis, i).has_value();
   return view;
 }
 
@@ -123,7 +107,13 @@ std::string outside_message(const GridDescription& grid, const double* point) {
     if (std::isnan(point[d])) {
       causes.push_back(fmt::format("{} is NaN", axis.name));
     } else if (!axis.covers(point[d])) {
-      causes.push_back(fmt::format("{} = {} is not in [{}, {}]", axis.name, point[d], axis.lower, axis.upper));
+      const double shifted = axis.nearest_turn(point[d]);
+      if (axis.period > 0 ? std::isfinite(shifted) : shifted >= axis.lower && shifted <= axis.upper)
+        causes.push_back(fmt::format("{} = {} lies in a gap between the cells", axis.name, point[d]));
+      else if (axis.lower == axis.upper)
+        causes.push_back(fmt::format("{} = {} is not {}, its only node", axis.name, point[d], axis.lower));
+      else
+        causes.push_back(fmt::format("{} = {} is not in [{}, {}]", axis.name, point[d], axis.lower, axis.upper));
       if (const std::string hint = axis.hint_at_unmarked_longitude(point[d]); !hint.empty())
         causes.back() += " (" + hint + ")";
     }
@@ -132,14 +122,4 @@ std::string outside_message(const GridDescription& grid, const double* point) {
                      fmt::join(point, point + grid.axes.size(), ", "), fmt::join(causes, " and "));
 }
 
-}  // namespace detail
-
-double Axis::nearest_turn(double coordinate) const {
-  return detail::rules::shift_longitude<detail::ScalarOps>(detail::view_of_extent(*this), coordinate);
-}
-
-bool Axis::covers(double coordinate) const {
-  return detail::rules::covers<detail::ScalarOps>(detail::view_of_extent(*this), coordinate);
-}
-
-}  // namespace gridcache
+}  // namespace gridcache::detail

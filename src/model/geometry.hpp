@@ -6,14 +6,14 @@
 #include <vector>
 
 #include <gridcache/description.hpp>
-#include "rules/rules.hpp"
+#include "model/segment_table.hpp"
 
 namespace gridcache::detail {
 
 /// A grid's axes as the rules read them. It owns the tables that its views point to.
 class Geometry {
 public:
-  explicit Geometry(const std::vector<Axis>& axes);
+  Geometry(const std::vector<Axis>& axes, const Options& options);
   Geometry(const Geometry&) = delete;
   Geometry& operator=(const Geometry&) = delete;
 
@@ -26,18 +26,11 @@ public:
   }
 
 private:
-  struct NodeTable {
-    std::vector<double> nodes;
-    std::vector<double> inverse_steps;
-    std::vector<std::uint32_t> node_before_bucket;
-  };
-
-  NodeTableView make_table(std::vector<double> nodes);
-  AxisView make_view(const Axis& axis);
+  AxisView make_view(const Axis& axis, Interpolation interpolation);
 
   std::array<AxisView, kMaxDimensions> views_;
   std::size_t dimensions_;
-  std::vector<NodeTable> tables_;  ///< moving one leaves its arrays where they are
+  std::vector<SegmentTable> tables_;
 };
 
 /// Names the coordinates that put a point outside.

@@ -52,38 +52,57 @@ GRIDCACHE_HOST_DEVICE Real<Ops> clamp_to_span(const AxisView& axis, Real<Ops> x)
   return Ops::min(Ops::max(x, Ops::splat(axis.span.min)), Ops::splat(axis.span.max));
 }
 
-template <class Ops>
-GRIDCACHE_HOST_DEVICE Mask<Ops> covers(const AxisView& axis, Real<Ops> x) {
-  return within_bounds<Ops>(axis, shift_longitude<Ops>(axis, x));
-}
-
 /// The fractional index on an even axis.
 template <class Ops>
 GRIDCACHE_HOST_DEVICE Real<Ops> even_index(const auto& axis, Real<Ops> x) {
   return Ops::mul(Ops::sub(x, Ops::splat(axis.origin)), Ops::splat(axis.inverse_step));
 }
 
-GRIDCACHE_HOST_DEVICE std::int64_t bucket_of(const NodeTableView& table, double rising) {
+GRIDCACHE_HOST_DEVICE std::int64_t bucket_of(const SegmentTableView& table, double rising) {
   return static_cast<std::int64_t>((rising - table.lowest) * table.buckets_per_unit);
 }
 
 /// The fractional index on an uneven axis, of a coordinate within its span.
-GRIDCACHE_HOST_DEVICE double uneven_index(const NodeTableView& table, double x) {
+GRIDCACHE_HOST_DEVICE double uneven_index(const SegmentTableView& table, double x) {
   const double rising = x * table.sign;
   const std::int64_t bucket = bucket_of(table, rising);
-  std::int64_t node = table.node_before_bucket[bucket];
-  node += rising >= table.nodes[node + 1] ? 1 : 0;
-  if (rising >= table.nodes[node + 1]) [[unlikely]] {  // a crowded bucket, so bisect it
-    for (std::int64_t left = table.node_before_bucket[bucket + 1] - node + 1; left > 1; left -= left / 2)
-      node += rising >= table.nodes[node + left / 2] ? left / 2 : 0;
+  std::int64_t found = table.segment_before_bucket[bucket];
+  found += rising >= table.starts[found + 1] ? 1 : 0;
+  if (rising >= table.starts[found + 1]) [[unlikely]] {  // a crowded bucket, so bisect it
+    for (std::int64_t left = table.segment_before_bucket[bucket + 1] - found + 1; left > 1; left -= left / 2)
+      found += rising >= table.starts[found + left / 2] ? left / 2 : 0;
   }
-  return static_cast<double>(node) + (rising - table.nodes[node]) * table.inverse_steps[node];
+  const Segment& segment = table.segments[found];
+  const double offset = rising - segment.origin;
+  return segment.base + (offset > segment.flat ? offset : 0) * segment.slope;
 }
 
+/// It is negative in a gap between cells. `table` is one of the axis's own.
 template <class Ops>
-GRIDCACHE_HOST_DEVICE Real<Ops> fractional_index(const AxisView& axis, Real<Ops> x) {
+GRIDCACHE_HOST_DEVICE Real<Ops> fractional_index(const AxisView& axis, const SegmentTableView& table, Real<Ops> x) {
   if (axis.even) [[likely]]
     return even_index<Ops>(axis, x);
   return Ops::each(
-      x, [&](double one) __attribute__((always_inline)) { return uneven_index(axis.table, one); });
+      x, [&](double one) __attribute__((always_inline)) { return uneven_index(table, one); });
+}
+
+/// The locator: the index of any coordinate, once it is shifted and clamped. Clears `inside` if it is outside.
+template <class Ops>
+GRIDCACHE_HOST_DEVICE Real<Ops> locate(const AxisView& axis, const SegmentTableView& table, Real<Ops> shifted,
+                                       Mask<Ops>& inside) {
+  inside = Ops::both(inside, within_bounds<Ops>(axis, shifted));
+  const auto index = fractional_index<Ops>(axis, table, clamp_to_span<Ops>(axis, shifted));
+  if (axis.even || !axis.has_gaps) [[likely]]
+    return index;
+  inside = Ops::both(inside, Ops::less_equal(Ops::splat(0.0), index));
+  return Ops::max(index, Ops::sub(Ops::splat(-1.0), index));
+}
+
+template <class Ops>
+GRIDCACHE_HOST_DEVICE Mask<Ops> covers(const AxisView& axis, Real<Ops> x) {
+  const auto shifted = shift_longitude<Ops>(axis, x);
+  auto inside = within_bounds<Ops>(axis, shifted);
+  if (axis.has_gaps) [[unlikely]]
+    locate<Ops>(axis, axis.cell_table, shifted, inside);
+  return inside;
 }

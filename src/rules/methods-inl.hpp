@@ -1,10 +1,10 @@
 // The methods' rules: from a fractional index to taps, the nodes that a value is made of, and from the values at the
 // taps to the result. See rules.hpp.
 
-/// Rounding: a tie goes to the higher index, as in ASAGI.
+/// Rounding: an index that is halfway goes to the higher node, as in ASAGI.
 template <class Ops>
-GRIDCACHE_HOST_DEVICE Node<Ops> nearest_node(Real<Ops> index) {
-  return Ops::to_node(Ops::add(index, Ops::splat(0.5)));
+GRIDCACHE_HOST_DEVICE Node<Ops> nearest_node(const auto& axis, Real<Ops> index) {
+  return Ops::to_node(Ops::add(index, Ops::splat(axis.half)));
 }
 
 /// Snapping: the node below a fractional index, and the `weight` of the next. An index that only rounding keeps from a
@@ -17,13 +17,15 @@ GRIDCACHE_HOST_DEVICE Node<Ops> snap_to_node(const AxisView& axis, Real<Ops> ind
   if (Ops::none(on_node)) [[likely]]
     return below;
   weight = Ops::select(on_node, Ops::splat(-0.0), weight);
-  return Ops::select(on_node, nearest_node<Ops>(index), below);
+  return Ops::select(on_node, nearest_node<Ops>(axis, index), below);
 }
 
 /// Blending. With the weight -0 between equal finite values it leaves them as they are, even both zeros.
-template <class Ops>
+/// Beside an infinite value the result is that one. Without `MayBeInfinite` it is quicker, and may be NaN there.
+template <class Ops, bool MayBeInfinite = true>
 GRIDCACHE_HOST_DEVICE Real<Ops> blend(Real<Ops> lower, Real<Ops> upper, Real<Ops> weight) {
-  return Ops::add(lower, Ops::mul(weight, Ops::sub(upper, lower)));
+  const auto finite = MayBeInfinite ? Ops::min(Ops::max(lower, Ops::splat(-DBL_MAX)), Ops::splat(DBL_MAX)) : lower;
+  return Ops::add(lower, Ops::mul(weight, Ops::sub(upper, finite)));
 }
 
 /// The real node for one that may be the virtual node past the seam.
@@ -33,17 +35,19 @@ GRIDCACHE_HOST_DEVICE Node<Ops> wrap(const AxisView& axis, Node<Ops> node) {
   return Ops::select(Ops::equal(node, Ops::splat_node(axis.size)), Ops::splat_node(0), node);
 }
 
-// A method takes `kTaps` nodes along each axis. `first_tap` finds the first, and the weight. The others follow it:
-// `tap` gives each, or the first again for one that has no weight, which is then neither fetched nor past the axis's
-// end. `combine` joins the values at the taps, which lie `stride` apart, and ignores those that have no weight.
+// A method takes `kTaps` nodes along each axis, and gets its indices from the axis's `table`. `first_tap` finds the
+// first, and the weight. The others follow it: `tap` gives each, or the first again for one that has no weight, which
+// is then neither fetched nor past the axis's end. `combine` joins the values at the taps, which lie `stride` apart,
+// and ignores those that have no weight.
 
 struct Nearest {
   static constexpr std::size_t kTaps = 1;
 
+  GRIDCACHE_HOST_DEVICE static const SegmentTableView& table(const AxisView& axis) { return axis.cell_table; }
   template <class Ops>
-  GRIDCACHE_HOST_DEVICE static Node<Ops> first_tap(const AxisView& /*axis*/, Real<Ops> index, Real<Ops>& weight) {
+  GRIDCACHE_HOST_DEVICE static Node<Ops> first_tap(const AxisView& axis, Real<Ops> index, Real<Ops>& weight) {
     weight = Ops::splat(0.0);
-    return nearest_node<Ops>(index);
+    return nearest_node<Ops>(axis, index);
   }
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Node<Ops> tap(std::size_t /*which*/, Node<Ops> first, Real<Ops> /*weight*/) {
@@ -58,6 +62,7 @@ struct Nearest {
 struct Linear {
   static constexpr std::size_t kTaps = 2;
 
+  GRIDCACHE_HOST_DEVICE static const SegmentTableView& table(const AxisView& axis) { return axis.node_table; }
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Node<Ops> first_tap(const AxisView& axis, Real<Ops> index, Real<Ops>& weight) {
     return snap_to_node<Ops>(axis, index, weight);
@@ -76,6 +81,54 @@ struct Linear {
     return Ops::select(Ops::less(Ops::splat(0.0), weight), blend<Ops>(lower, Ops::load(taps + stride), weight), lower);
   }
 };
+
+/// `Linear` for directions. A result that has passed the end of the circle is brought back: to a half turn either side
+/// of 0 if one of the two is negative, and else to the turn from 0.
+struct ShorterArc : Linear {
+  double circle = kFullCircle;
+
+  /// What to take from an angle so that it lies in the turn that begins at `start`.
+  template <class Ops>
+  GRIDCACHE_HOST_DEVICE Real<Ops> whole_turns(Real<Ops> angle, Real<Ops> start) const {
+    return Ops::mul(Ops::splat(circle), Ops::floor(Ops::div(Ops::sub(angle, start), Ops::splat(circle))));
+  }
+  template <class Ops>
+  GRIDCACHE_HOST_DEVICE Real<Ops> combine(const double* taps, std::size_t stride, Real<Ops> weight) const {
+    const auto lower = Ops::load(taps), upper = Ops::load(taps + stride), zero = Ops::splat(0.0);
+    const auto half_back = Ops::splat(-circle / 2), difference = Ops::sub(upper, lower);
+    const auto is_direct = Ops::less_equal(Ops::abs(difference), Ops::splat(circle / 2));
+    const auto detour = Ops::select(is_direct, zero, whole_turns<Ops>(difference, half_back));
+    const auto blended = blend<Ops>(lower, Ops::sub(upper, detour), weight);
+    const auto start = Ops::select(Ops::less(Ops::min(lower, upper), zero), half_back, zero);
+    const auto result = Ops::select(is_direct, blended, Ops::sub(blended, whole_turns<Ops>(blended, start)));
+    return Ops::select(Ops::less(zero, weight), result, lower);
+  }
+};
+
+/// `Linear`'s taps for classes, of which it takes one. Its weights are those of `weight_of`.
+struct NearestTap : Linear {
+  /// 1 if the second tap is the nearest cell of a shifted coordinate, else 0.
+  GRIDCACHE_HOST_DEVICE static double weight_of(const AxisView& axis, double shifted) {
+    bool inside = true;
+    double weight = 0;
+    const auto first = first_tap<ScalarOps>(axis, locate<ScalarOps>(axis, axis.node_table, shifted, inside), weight);
+    const auto nearest = nearest_node<ScalarOps>(axis, locate<ScalarOps>(axis, axis.cell_table, shifted, inside));
+    return weight > 0 && nearest > first ? 1 : 0;
+  }
+  template <class Ops>
+  GRIDCACHE_HOST_DEVICE static Real<Ops> combine(const double* taps, std::size_t stride, Real<Ops> weight) {
+    return Ops::select(Ops::less(Ops::splat(0.0), weight), Ops::load(taps + stride), Ops::load(taps));
+  }
+};
+
+/// How one field is blended from a method's taps.
+GRIDCACHE_HOST_DEVICE decltype(auto) visit_blending(Nearest method, const FieldView& /*field*/, auto&& visit) {
+  return visit(method);
+}
+GRIDCACHE_HOST_DEVICE decltype(auto) visit_blending(Linear method, const FieldView& field, auto&& visit) {
+  if (field.categorical) return visit(NearestTap{});
+  return field.circle > 0 ? visit(ShorterArc{{}, field.circle}) : visit(method);
+}
 
 /// The one choice among methods. A new one does not compile until it is listed.
 GRIDCACHE_HOST_DEVICE decltype(auto) visit_method(Interpolation interpolation, auto&& visit) {
@@ -104,14 +157,14 @@ GRIDCACHE_HOST_DEVICE void add_axis(auto* corners, std::size_t known, std::size_
 /// The order of blending: along the last axis first, and along x last. It overwrites `corners`, which has a `Real` for
 /// each. `weight_of(axis)` gives a `Real` too.
 template <class Ops, class Method>
-GRIDCACHE_HOST_DEVICE Real<Ops> blend_corners(double* corners, std::size_t axes, auto&& weight_of) {
+GRIDCACHE_HOST_DEVICE Real<Ops> blend_corners(double* corners, std::size_t axes, auto&& weight_of, Method method = {}) {
 #pragma GCC unroll 4
   for (std::size_t done = 0; done < axes; ++done) {
     const std::size_t axis = axes - 1 - done, kept = corner_count<Method>(axis);
     const auto weight = weight_of(axis);
     for (std::size_t corner = 0; corner < kept; ++corner) {
       double* taps = corners + corner * Ops::kWidth;
-      Ops::store(Method::template combine<Ops>(taps, kept * Ops::kWidth, weight), taps);
+      Ops::store(method.template combine<Ops>(taps, kept * Ops::kWidth, weight), taps);
     }
   }
   return Ops::load(corners);

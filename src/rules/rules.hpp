@@ -5,6 +5,7 @@
 // without guards or namespaces, which this header includes for scalar code, and `vector_ops-inl.hpp` for each target.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 
 #include <gridcache/options.hpp>

@@ -21,9 +21,10 @@ GRIDCACHE_HOST_DEVICE Real<Ops> with_canonical_nan(Real<Ops> value) {
   return Ops::select(Ops::is_nan(value), Ops::splat(kNaN), value);
 }
 
-enum class OutsideAction { refuse, clamp, blank };
+/// Where a point is outside along several axes, the first of these holds.
+enum class OutsideAction { refuse, blank, clamp };
 
-/// What becomes of a point that is outside. A NaN coordinate has no place to be clamped to.
+/// What becomes of a point that is outside along an axis. A NaN coordinate has no place to be clamped to.
 constexpr OutsideAction outside_action(Outside option, bool has_nan_coordinate) {
   switch (option) {
     case Outside::error: break;

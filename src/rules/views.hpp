@@ -12,31 +12,43 @@ struct Interval {
   double max = 0;
 };
 
-/// Finds the nodes around a coordinate by cutting an uneven axis into equal buckets, of which few hold two nodes.
-struct NodeTableView {
-  double sign = 1;  ///< -1 on a descending axis, so that the nodes below rise
+/// A stretch of an axis along which the fractional index rises evenly, or stays the same.
+struct Segment {
+  double origin = 0;
+  double flat = 0;  ///< up to this far past the origin, the index is `base`
+  double slope = 0;
+  double base = 0;  ///< in a gap between cells: -1, less the index that a point there is clamped to
+};
+
+/// Finds the segment of a coordinate by cutting an axis into equal buckets, in few of which two segments start.
+/// Coordinates are taken times `sign`, so that they rise.
+struct SegmentTableView {
+  double sign = 1;
   double lowest = 0;
   double buckets_per_unit = 0;
-  const double* nodes = nullptr;                      ///< times `sign`, and then infinity
-  const double* inverse_steps = nullptr;              ///< to each node's next
-  const std::uint32_t* node_before_bucket = nullptr;  ///< the last node of the buckets before each
+  const double* starts = nullptr;  ///< of each segment, and then infinity
+  const Segment* segments = nullptr;
+  const std::uint32_t* segment_before_bucket = nullptr;  ///< the last that starts in the buckets before each
 };
 
 /// One axis. A global longitude that does not repeat its first node has a virtual node `size`, a turn from that one.
 struct AxisView {
   double origin = 0;  ///< with `inverse_step`, of an even axis
   double inverse_step = 1;
+  double half = 0.5;  ///< what rounding adds; a little more where an edge between two nodes belongs to the later one
   Interval between_nodes;   ///< the outer real nodes: here nothing needs shifting, clamping or wrapping
   Interval rounds_to_node;  ///< the same for `nearest`: on an even axis, nearly half a cell further
-  Interval span;            ///< the outer nodes, the virtual one too; coordinates are clamped to it
+  Interval span;            ///< the outer nodes or edges, or the virtual node; coordinates are clamped to it
   Interval unshifted;       ///< where a longitude is left as it is
   Interval bounds;          ///< what is inside after shifting, with slack for rounding
-  double snap = 0;          ///< how far rounding can put a node's fractional index from its whole one; below 0.5
+  double snap = 0;          ///< how far rounding can put a node's fractional index from its whole one; 0.5 snaps all
   double circle = 0;        ///< 360 on a longitude axis, else 0
   std::int64_t size = 1;
   bool has_virtual_node = false;
-  bool even = true;
-  NodeTableView table;  ///< of an uneven axis
+  bool even = true;  ///< if not, the tables give its indices
+  bool has_gaps = false;
+  SegmentTableView node_table;  ///< leads from node to node, for blending
+  SegmentTableView cell_table;  ///< for the nearest cell. It is the same, unless the cells have edges of their own
 };
 
 /// How a field's raw number becomes its value.
@@ -47,6 +59,8 @@ struct FieldView {
   double scale_factor = 1;
   double add_offset = -0.0;  ///< only -0 leaves both zeros as they are
   Interval valid{};
+  double circle = 0;  ///< as in `Field`
+  bool categorical = false;
 };
 
 static_assert(std::is_trivially_copyable_v<AxisView> && std::is_trivially_copyable_v<FieldView>);

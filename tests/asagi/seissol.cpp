@@ -36,6 +36,18 @@ int main(int argc, char** argv) {
   }
   EXPECT(grid->getCounter("accesses") == 64000);
   delete grid;
+
+  // One miss may bring several blocks.
+  grid = asagi::Grid::createArray();
+  grid->setComm(MPI_COMM_WORLD);
+  grid->setParam("VARIABLE", "data");
+  EXPECT(grid->open("material.nc") == asagi::Grid::SUCCESS);
+  for (int i = 0; i < 40; ++i) {
+    const double position[3] = {0, 0, 10.0 * i};
+    EXPECT(grid->getFloat(position) == 0 && grid->getCounter("local_hits") <= grid->getCounter("accesses") &&
+           grid->getCounter("node_hits") <= grid->getCounter("accesses"));
+  }
+  delete grid;
   asagi::Grid::stopCommThread();
   MPI_Finalize();
 }

@@ -56,6 +56,10 @@ int main(int argc, char** argv) {
   free(text);
   EXPECT(gridcache_close(grid) == 0);
 
+  EXPECT(gridcache_mpi_open(MPI_COMM_WORLD, "ocean.nc", "slice=lat=-90; units=elevation=km", &grid) == 0);
+  EXPECT(gridcache_dimensions(grid) == 1 && gridcache_at(grid, points, &value) == 0 && value == -4.2F &&
+         gridcache_close(grid) == 0);
+
   EXPECT(gridcache_load("example.yaml", &catalog) == 0 &&
          gridcache_catalog_grid(catalog, "dept", &grid) == GRIDCACHE_ERROR_VARIABLE);
   EXPECT(gridcache_catalog_grid(catalog, "depth", &grid) == 0 && gridcache_close(grid) == GRIDCACHE_ERROR_USAGE);

@@ -37,6 +37,10 @@ program fortran_interface
   call expect(index(grid%report(MPI_COMM_WORLD, json=.true.), '"sum": 12') > 0)
   call grid%close()
 
+  grid = gridcache_open("ocean.nc", "outside=lat=clamp; units=elevation=cm")
+  call expect(nint(grid%at([-180d0, -95d0])) == -420000)
+  call grid%close()
+
   grid = gridcache_open("ocean.nc", "variables=elevation,elevation; outside=clamp")
   call grid%sample(points, pairs)
   call expect(all(nint(pairs(:, 3)) == 2300))

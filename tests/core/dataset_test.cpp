@@ -15,6 +15,7 @@ class Table final : public Dataset {
 public:
   [[nodiscard]] const std::string& name() const override { return name_; }
   [[nodiscard]] const std::vector<Variable>& variables() const override { return variables_; }
+  [[nodiscard]] std::vector<std::string> attribute_names(const Variable& /*owner*/) const override { return {}; }
   [[nodiscard]] std::string text(const Variable* owner, const char* attribute) const override {
     return key(owner, attribute) == "lon:units" ? "degrees_east" : "";
   }

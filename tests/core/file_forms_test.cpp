@@ -73,16 +73,6 @@ TEST(Forms, CompoundsWithMixedPaddedAndArrayMembers) {
   EXPECT_THAT(EveryPath(file, {.variables = {"c", "data.rho"}}).fields_at({0}), ElementsAre(4, 5, 0, 2));
 }
 
-TEST(Forms, ACurvilinearGridIsRefusedButAProjectedOneIsRead) {
-  const std::string fields = "float XLONG(j, i); float phi(j, i); float h(j, i); h:coordinates = \"XLONG phi\";";
-  expect_error(ErrorKind::file, "curvilinear",
-               [&] { Grid::open(cdl("dimensions: j = 2; i = 2; variables: " + fields)); });
-  EXPECT_EQ(EveryPath(cdl("dimensions: j = 2; i = 2; variables: int i(i); int j(j);" + fields +
-                          "data: i = 0, 5; j = 0, 5; h = 1, 2, 3, 4;"))
-                .at({5, 0}),
-            2);
-}
-
 std::filesystem::path section() {
   return cdl(
       "dimensions: depth = 3; x = 2; variables: double depth(depth); double x(x); float v(depth, x); data: depth = 0, "

@@ -21,12 +21,6 @@ std::vector<double> decoded(const std::string& declaration, const std::string& d
       .all_values();
 }
 
-std::filesystem::path line(const std::string& x, const std::string& values, const std::string& attributes = "",
-                           const std::string& type = "double") {
-  return cdl("dimensions: x = UNLIMITED; variables: " + type + " x(x); float v(x); " + attributes + " data: x = " + x +
-             "; v = " + values + ";");
-}
-
 TEST(Axes, CoordinatesGoXFirst) {
   const EveryPath grid(cdl("dimensions: y = 2; x = 3; variables: int z(y, x); data: z = 1, 2, 3, 4, 5, 6;"));
   EXPECT_EQ(grid.at({2, 0}), 3);
@@ -65,9 +59,11 @@ TEST(Axes, LengthOneMatchesAnyNumber) {
   expect_error(ErrorKind::outside, "x is NaN", [&] { return grid.at({kNan}); });
 }
 
-TEST(Axes, MustBeStrictlyMonotonic) {
-  expect_error(ErrorKind::file, "axis 'x' is not strictly monotonic: 1 at index 2 follows 1",
-               [] { Grid::open(line("0, 1, 1, 2", "1, 2, 3, 4")); });
+TEST(Axes, MustBeMonotonic) {
+  expect_error(ErrorKind::file, "axis 'x' is not monotonic: 1 at index 2 follows 2",
+               [] { Grid::open(line("0, 2, 1, 3", "1, 2, 3, 4")); });
+  expect_error(ErrorKind::file, "only a discontinuity may repeat a node, once",
+               [] { Grid::open(line("0, 1, 1, 1", "1, 2, 3, 4")); });
   expect_error(ErrorKind::file, "'x' has a missing value at index 1", [] { Grid::open(line("0, _, 2", "1, 2, 3")); });
 }
 
@@ -136,7 +132,7 @@ TEST(Decoding, KeepsInfinityAndTheSignOfZeroAtNodes) {
 TEST(Bounds, CellRegisteredGridsReachHalfACellFurther) {
   const std::string bounded =
       "dimensions: x = 2; two = 2; variables: double x(x); x:bounds = \"edges\"; double edges(x, two); float v(x); "
-      "data: x = 0, 2; v = 1, 3;";
+      "data: x = 0, 2; edges = -1, 1, 1, 3; v = 1, 3;";
   const Options forced{.interpolation = Interpolation::linear, .registration = Registration::cell};
   for (const EveryPath& grid : {EveryPath(line("0, 2", "1, 3", ":node_offset = 1;"), kLinear),
                                 EveryPath(cdl(bounded), kLinear), EveryPath(line("0, 2", "1, 3"), forced)}) {
@@ -166,7 +162,7 @@ TEST(Bounds, NanIsNeverClampedButInfinityIs) {
   EXPECT_EQ(EveryPath(file, {.outside = Outside::nan}).look_up({kNan}).status, Status::outside);
 }
 
-TEST(Longitude, IsKnownOnlyByUnitsOrStandardName) {
+TEST(Longitude, IsKnownByUnitsOrStandardName) {
   EXPECT_EQ(EveryPath(line("195, 200", "1, 2", "x:units = \"degrees_east\";")).at({-160}), 2);
   EXPECT_EQ(
       EveryPath(line("195, 200", "1, 2", "x:standard_name = \"longitude\";"), {.outside = Outside::clamp}).at({-159}),
@@ -230,20 +226,18 @@ TEST(Levels, ThatWouldBeMisreadAreRefused) {
   refused("the fields rho, mu, but", {file, {.variables = {"rho", "mu"}}}, {file, {.variables = {"mu", "rho"}}});
   refused("the axes x, y, but", {file, {.variables = {"mu"}}}, {file, {.variables = {"mu"}, .axes = {{"y"}, {"x"}}}});
   const auto globe = line("-180, -90, 0, 90", "1, 2, 3, 4", "x:units = \"degrees_east\";");
-  refused("give it the units degrees_east", {globe}, {line("200, 210", "1, 2")});
+  refused("set file_units x=degrees_east", {globe}, {line("200, 210", "1, 2")});
   refused("from coarse to fine", {line("20, 21", "1, 2")}, {globe});
 }
 
 TEST(Longitude, MistakesAreNamed) {
-  expect_error(ErrorKind::outside, "if its units were degrees_east",
+  expect_error(ErrorKind::outside, "with the option file_units x=degrees_east",
                [] { return EveryPath(line("195, 200", "1, 2", "x:units = \"degrees\";")).at({-160}); });
   // The longitude is outside only by rounding, so it is no cause and gets no hint.
   expect_error(ErrorKind::outside, "outside the grid: y = 9", [] {
     return EveryPath(cdl("dimensions: y = 2; lon = 2; variables: float lon(lon); int z(y, lon); data: lon = 0, 360;"))
         .at({-1e-6, 9});
   });
-  expect_error(ErrorKind::file, "-175 at index 2 follows 180; past the seam",
-               [] { Grid::open(line("175, 180, -175", "1, 2, 3", "x:units = \"degrees_east\";")); });
 }
 
 }  // namespace

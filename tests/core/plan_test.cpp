@@ -15,6 +15,7 @@ GridDescription grid_of(std::int64_t edge, std::int64_t compressed_chunk = 0) {
   GridDescription grid;
   grid.source = "square";
   grid.cell_bytes = 4;
+  grid.fields.resize(1);
   grid.axes.resize(2);
   for (Axis& axis : grid.axes) axis.size = edge;
   grid.chunk.fill(1);

@@ -10,7 +10,7 @@ namespace {
 
 TEST(Property, EverySimdTargetGivesTheReferenceAndTheSameBits) {
   const auto targets = hwy::SupportedAndGeneratedTargets();
-  for (std::uint64_t seed = 0; seed < 210; ++seed) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
     const Model model{seed};
     const auto file = model.write();

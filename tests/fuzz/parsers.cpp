@@ -34,7 +34,7 @@ void check_echo(const PointRows& rows, const PointFormat& format) {
   const std::size_t width = format.columns.size(), dimensions = format.axis_columns.size();
   for (std::size_t i = 0; i < rows.coordinates.size() && !format.dialect.decimal_comma; ++i) {
     std::array<char, kNumberBytes> echoed{}, shortest{};
-    const std::string_view spelling = rows.fields[i / dimensions * width + format.axis_columns[i % dimensions]];
+    const std::string_view spelling = rows.fields[i / dimensions * width + format.axis_columns[i % dimensions].column];
     EXPECT(std::string_view(echoed.data(), write_number(echoed.data(), rows.coordinates[i], spelling)) ==
            std::string_view(shortest.data(), write_number(shortest.data(), rows.coordinates[i])));
   }
@@ -66,7 +66,9 @@ Points read_points(std::string_view input, const std::vector<Axis>& axes, std::s
 
 /// However the text is cut for threads and ranks, it has the same points.
 void points(std::string_view input) {
-  std::vector<Axis> axes{{.name = "lon", .longitude = true}, {.name = "lat"}, {.name = "depth"}};
+  std::vector<Axis> axes{{.name = "lon", .size = 2, .longitude = true},
+                         {.name = "lat", .size = 2},
+                         {.name = "depth", .units = "km", .size = 2}};
   axes.resize(std::array{2, 2, 1, 3}[input.size() % 4]);
   const Points whole = read_points(input, axes, kMaxRecordBytes, 1);
   try {

@@ -55,11 +55,13 @@ TEST(Readers, ManySlabsAndAThreadWithNoFile) {
 
 TEST(FromArray, AnswersLikeTheFile) {
   for (std::uint64_t seed = 1; seed <= 8; ++seed) {
-    const Model model{seed};
+    const Model model{seed, /*for_array=*/true};
     const Grid file = Grid::open(shared_file([&] { return model.write(); }), model.options());
     const ArrayLayout layout{file.axes(), model.options().variables};
     Options options = model.tuned(seed % 2 == 0 ? Storage::on_demand : Storage::distributed, seed);
     options.variables.clear();
+    options.axes.clear();
+    options.fill.clear();  // of raw numbers, which the values no longer are
     CellBox mine = file.all_cells();
     const std::int64_t width = mine.count[0];
     mine.first[0] = width * world_rank() / world_size();

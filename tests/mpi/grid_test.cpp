@@ -1,8 +1,12 @@
 // These run on any ranks, hosts and thread level, and expect what each combination should give.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <thread>
 
 #include <gridcache/mpi.hpp>
 #include "comm/mpi/transfer_limit.hpp"
+#include "numa/topology.hpp"
 #include "support/files.hpp"
 #include "support/model.hpp"
 #include "support/transfer_watch.hpp"
@@ -38,6 +42,35 @@ void expect_path(const Grid& grid, Storage storage, Transport transport, bool ot
   const Counters counters = mpi::counters(MPI_COMM_WORLD, grid);
   EXPECT_EQ(counters.mpi_transfers > 0, by_mpi);
   EXPECT_EQ(counters.file_loads > 0, by_file);
+}
+
+TEST(Fork, AChildReadsItsNodeAndNeverWaitsForAnother) {
+  Grid grid = mpi::open(MPI_COMM_WORLD, shared_file([] { return ramp(64, 64); }), kDistributed);
+  const bool has_all = on_one_node();
+  const pid_t child = fork();
+  for (int y = 0; child == 0 && y < 64; ++y) try {
+      alarm(30);
+      if (grid.at({63, 1.0 * y}) != ramp_value(63, y)) _exit(1);
+    } catch (const Error& error) {
+      if (has_all || !std::string_view{error.what()}.starts_with("a child of fork")) _exit(1);
+    }
+  if (child == 0) _exit(0);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  grid.close();
+}
+
+TEST(SpareCpu, DiffersForRanksThatShareTheirCpus) {
+  const std::vector<int> own = detail::numa::process_cpus();
+  const int cpu = mpi::spare_cpu(MPI_COMM_WORLD);
+  EXPECT_THAT(own, ::testing::Contains(cpu));
+  EXPECT_EQ(mpi::spare_cpu(MPI_COMM_WORLD, static_cast<int>(own.size())), -1);
+  int first_ranks = cpu;
+  MPI_Bcast(&first_ranks, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  if (world_rank() == 1 && own.size() > 1) {
+    EXPECT_NE(cpu, first_ranks);
+  }
 }
 
 TEST(Matrix, EveryStorageAndTransportGivesTheSameBitsByItsOwnPath) {

@@ -47,6 +47,12 @@ def write_grid(path, axes, fields, kind="NETCDF4", **storage):
     return path
 
 
+def write_cdl(path, text):
+    """A netCDF-4 file from the CDL between the outer braces."""
+    subprocess.run(["ncgen", "-4", "-o", path], input=f"netcdf a {{{text}}}", text=True, check=True)
+    return path
+
+
 def package_flags(lib, package, *options):
     """What pkg-config says of a package of the installation whose libraries are in `lib`."""
     environment = {**os.environ, "PKG_CONFIG_PATH": f"{lib}/pkgconfig"}

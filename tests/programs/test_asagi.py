@@ -3,7 +3,7 @@ import unittest
 
 import netCDF4
 import numpy as np
-from common import BUILD, SOURCE, ProgramTest, layouts, package_flags, write_grid
+from common import BUILD, SOURCE, ProgramTest, layouts, package_flags, write_cdl, write_grid
 
 CLIENTS = SOURCE / "tests/asagi"
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-DOMPI_SKIP_MPICXX"]
@@ -33,13 +33,20 @@ class Clients(ProgramTest):
             lon[:], lon.units = [200, 201, 202, 210], "degrees_east"
             packed = file.createVariable("z", "i2", ("n",), fill_value=-9)
             packed[:], packed.scale_factor = [2, -9, 6, 8], 0.5
+        write_cdl(
+            cls.folder / "layers.nc",
+            """types: opaque(8) blob; compound cell { float mu; int kind; }; dimensions: x = 2; y = 4; t = 1;
+            variables: double x(x); double y(y); float t(t); t:units = "s"; float z(t, y, x); cell both(y); blob raw(x);
+            data: x = 0, 1; y = 0, 0.7071, 3, 10; t = 0; z = 0, 5, 8, 5, 2, 5, 9, 5;
+            both = {0, 1}, {8, 2}, {2, 3}, {9, 4}; raw = 0X0000803F00000040, 0X0000404000008040;""",
+        )
 
     def test_seissol_by_cmake(self):
         self.build_project(CLIENTS, "seissol", self.prefix)
         for ranks in layouts(1, 3, "2,1"):
             tuned = {"GRIDCACHE_REPORT": "1", "GRIDCACHE_STORAGE": "distributed"}
             done = self.execute("env", *[f"{k}={v}" for k, v in tuned.items()], "seissol/seissol", ranks=ranks)
-            self.assertEqual(done.stderr.count("gridcache report"), 1)
+            self.assertEqual(done.stderr.count("gridcache report"), 2)
             self.assertNotIn("gridcache:", done.stderr)
             self.assertRegex(done.stderr, "storage +distributed")
             self.assertRegex(done.stderr, r"mpi_transfers +[1-9]" if ranks == "2,1" else r"mpi_transfers +0")
@@ -78,6 +85,7 @@ class Clients(ProgramTest):
             self.assertIn(words, messages)
         self.assertEqual(messages.count("is outside"), 1)
         self.assertEqual(messages.count("come back as NaN"), 1)
+        self.execute("./behaviour", "nearest", env={"GRIDCACHE_ASAGI_INTERPOLATION": "nearest"})
         self.assertIn("changed while it was open", self.execute("./behaviour", "cut", status=1).stderr)
 
 

@@ -78,9 +78,9 @@ class Commands(ProgramTest):
         )
 
     def test_info_does_not_mirror_unmarked_longitudes(self):
-        write_grid(self.folder / "unmarked.nc", {"lon": np.arange(360), "lat": [0, 1]}, {"z": lambda x, y: x})
+        write_grid(self.folder / "unmarked.nc", {"x": (np.arange(360), "degrees"), "y": [0, 1]}, {"z": lambda x, y: x})
         text = self.gridcache("info", "unmarked.nc", "--points", "-", text="-155,0\n-100,1\n").stdout
-        self.assertIn("if its units were degrees_east", text)
+        self.assertIn("file_units x=degrees_east", text)
         self.assertNotIn("--axes", text)
 
     def test_stats_equal_fsum_on_every_layout(self):
@@ -182,7 +182,7 @@ class Commands(ProgramTest):
     def test_progress_shows_only_on_a_terminal(self):
         ours, theirs = pty.openpty()
         points = "yes 1,1 | head -600000"
-        slow = f"({points}; sleep 0.7; {points}) | '{GRIDCACHE}' query slope.nc --threads 1 >/dev/null"
+        slow = f"(echo x,y; {points}; sleep 0.7; {points}) | '{GRIDCACHE}' query slope.nc --threads 1 >/dev/null"
         subprocess.run(["bash", "-c", slow], stderr=theirs, cwd=self.folder, check=True)
         self.assertRegex(os.read(ours, 4096).decode(), r"\rquery .*\r\x1b\[K$")
         self.assertEqual(self.execute("bash", "-c", slow).stderr, "")

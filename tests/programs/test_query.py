@@ -53,6 +53,9 @@ class Query(ProgramTest):
             "lon,lat\n1.5,2\nlon,lat\n3,4.25\n",
             "1.50,2.\n03,4.2500\n",
             "sep=;\nlon;lat\n1.5;2\n3;4.25\n",
+            "lon\tlat\n1.5\t\t2\n3\t\t4.25\n",
+            "lon,lat\n(deg E),(deg N)\n1.5,2\n3,4.25\n",
+            "lon lat\n--- ---\n1.5 2\n3 4.25\n",
             "> segment\n1.5 2\n> segment\n3 4.25\n",
         ]:
             with self.subTest(text):
@@ -64,6 +67,11 @@ class Query(ProgramTest):
                 self.assertEqual(self.query(header + "\n2,1.5\n").splitlines()[1], "2,1.5,201.5")
         self.assertEqual(self.query("a,b\n1.5,2\n"), "a,b,z\n1.5,2,201.5\n")
         self.assertEqual(self.query("id,lat,lon\n007,2,1.5\n"), "id,lat,lon,z\n007,2,1.5,201.5\n")
+        for header in ["id,decimalLatitude,decimalLongitude", "lat_error,station_lat,station_lon"]:
+            self.assertEqual(self.query(header + "\n7,2,1.5\n").splitlines()[1], "7,2,1.5,201.5")
+        self.assertEqual(self.query("id,a,b\n7,1.5,2\n").splitlines()[1], "7,1.5,2,201.5")
+        self.assertEqual(self.query("Longitude (deg W),lat\n358.5,2\n").splitlines()[1], "358.5,2,201.5")
+        self.assertEqual(self.query("n\tobs\tlon\tlat\nA\t\t1.5\t2\n").splitlines()[1], "A,,1.5,2,201.5")
         self.assertEqual(self.query("A 1.5 2 9\n"), "column1,lon,lat,column4,z\nA,1.5,2,9,201.5\n")
         self.assertEqual(self.query("name;lon;lat\nA;1,5;2\nB;3;4,25\n"), NAMED)
 
@@ -82,6 +90,13 @@ class Query(ProgramTest):
             ("lon,lat\n1,5,2,5\n", ":2: 4 fields"),
             ("1,2\nnan,2\n", "lon is NaN"),
             ("1,2\n\n3,99\n", ":3: map.nc: the point (3, 99) is outside"),
+            ("lon\tlat\tobserved\n1\t2\t3\n1\t\t3\n", ":3: the coordinate 'lat' is missing"),
+            ("1\t2\t3\n\t2\t3\n", ":2: the coordinate 'lon' is missing"),
+            ("name,lon,lat\nA,NA,NA\nB,1,2\n", ":2: 'NA' in column 'lon'"),
+            ("name,lon,lat\nA,,\nB,1,2\n", ":2: the coordinate 'lon' is missing"),
+            ("A,NA,NA\nB,1,2\n", ":1: 'NA' in column 'lon'"),
+            ("lon,lat\n1,2\n#N/A,#N/A\n", ":3: '#N/A' in column 'lon'"),
+            ("lon,observed\n1,2\n", "no column is named 'lat'"),
             ("1,234\t2\n", ":1: 1,234 is ambiguous"),
             ("1,5;2\n1.234;2\n", ":2: '1.234'"),
             ("lon,lon,lat\n1,1,2\n", "both 'lon' and 'lon'"),
@@ -150,7 +165,8 @@ class Query(ProgramTest):
         (self.folder / "long.csv").write_text("1,2\n" * 500_000)
         for trap in ["", "trap '' PIPE;"]:
             done = self.execute("bash", "-c", f"{trap} '{GRIDCACHE}' query map.nc long.csv | head -1")
-            self.assertEqual((done.stdout, done.stderr), ("lon,lat,z\n", ""))
+            self.assertEqual(done.stdout, "lon,lat,z\n")
+            self.assertEqual(done.stderr, "gridcache: long.csv: taking column 1 as lon, column 2 as lat\n")
         with open("/dev/full", "w") as full:
             done = subprocess.run(
                 [GRIDCACHE, "query", self.folder / "map.nc", "--at", "1,1"], stdout=full, stderr=subprocess.PIPE

@@ -24,6 +24,10 @@ public:
   [[nodiscard]] std::vector<double> fields_at(const std::vector<double>& point) const { return look_up(point).values; }
   [[nodiscard]] double at(const std::vector<double>& point) const { return look_up(point).values.front(); }
 
+  [[nodiscard]] bool is_outside(const std::vector<double>& point) const {
+    return look_up(point).status == Status::outside;
+  }
+
   /// Every field of every cell by `read`, which lookups at the nodes must agree with.
   [[nodiscard]] std::vector<double> all_values() const;
 
@@ -33,5 +37,12 @@ private:
   GridSpec spec_;
   Grid grid_;
 };
+
+/// Options from their spelling, over `outside=nan`.
+inline Options with(std::string_view settings) {
+  Options options{.outside = Outside::nan};
+  options.set_all(settings);
+  return options;
+}
 
 }  // namespace gridcache::test

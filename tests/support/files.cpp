@@ -54,6 +54,12 @@ void check_netcdf(int status) {
   if (status != NC_NOERR) throw std::runtime_error{nc_strerror(status)};
 }
 
+std::filesystem::path line(const std::string& x, const std::string& values, const std::string& attributes,
+                           const std::string& type) {
+  return cdl("dimensions: x = UNLIMITED; variables: " + type + " x(x); float v(x); " + attributes + " data: x = " + x +
+             "; v = " + values + ";");
+}
+
 std::filesystem::path ramp(std::size_t width, std::size_t height, std::size_t chunk) {
   auto path = scratch_path(".nc");
   int file = 0, variable = 0;

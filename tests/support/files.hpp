@@ -16,6 +16,10 @@ std::filesystem::path write_text(const std::string& text, const std::string& end
 /// A file made by ncgen from the CDL between the outer braces. `kind` is nc4, classic, 64-bit-offset or cdf5.
 std::filesystem::path cdl(const std::string& body, const std::string& kind = "nc4");
 
+/// Floats `v` along an axis `x` of that type. `attributes` are in CDL.
+std::filesystem::path line(const std::string& x, const std::string& values, const std::string& attributes = "",
+                           const std::string& type = "double");
+
 /// A float grid `z` on index axes whose cell (x, y) is `ramp_value(x, y)`. With a chunk edge it is deflated.
 std::filesystem::path ramp(std::size_t width, std::size_t height, std::size_t chunk = 0);
 inline double ramp_value(double x, double y) { return x + 4096 * y; }

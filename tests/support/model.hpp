@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -25,7 +26,8 @@ public:
     Status status = Status::ok;
   };
 
-  explicit Model(std::uint64_t seed);
+  /// `for_array` leaves out what only a file can say.
+  explicit Model(std::uint64_t seed, bool for_array = false);
   /// A level for a part of this grid, with nodes, values, holes and an interpolation of its own.
   [[nodiscard]] Model finer(std::uint64_t seed) const;
 
@@ -48,13 +50,26 @@ public:
   [[nodiscard]] std::vector<double> first_lookups(const Grid& grid, std::uint64_t seed) const;
 
 private:
+  /// How the file gives an axis's coordinates.
+  enum class Form { absent, namesake, listed, written_out };
+  /// In the caller's terms.
   struct ModelAxis {
     std::vector<double> nodes;
-    bool in_file = true;
-    bool as_float = false;
+    std::vector<double> edges;  ///< where each cell begins and ends, along the axis; or none
+    Form form = Form::namesake;
+    NumberType type = NumberType::float64;  ///< int16 is packed
+    bool was_float = false;                 ///< its nodes are floats, whatever the type
     bool longitude = false;
+    bool latitude = false;
+    bool by_name = false;  ///< a longitude that has no units
     bool global = false;
+    bool across_seam = false;  ///< the file has its negative longitudes a turn further
+    bool sorted = false;       ///< and in the order of those numbers
+    bool in_metres = false;
+    bool file_in_km = false;
     bool exact = false;  ///< its steps are powers of two, so that ties and bounds involve no rounding
+    Interpolation interpolation = Interpolation::nearest;
+    Outside outside = Outside::clamp;
   };
   struct ModelField {
     NumberType type = NumberType::float32;
@@ -63,14 +78,37 @@ private:
     double least_valid = -HUGE_VAL;
     double most_valid = HUGE_VAL;
     bool has_missing_value = false;  ///< beside the fill value
+    bool unsigned_by_range = false;
+    bool direction = false;
+    bool categorical = false;
+    bool file_in_km = false;  ///< and asked for in metres
     std::vector<double> raw;
   };
   struct Located {
     std::int64_t lower = 0;
     double weight = 0;
+    std::int64_t nearest = 0;
     bool inside = true;
   };
+  class Writer;
 
+  static constexpr double kFill = 99, kNamedFill = 41;
+  /// The attribute is a float, which a double that was written as these digits does not equal.
+  static constexpr double kMissingValue = 40, kMissingDouble = 40.1;
+
+  [[nodiscard]] std::span<const ModelAxis> asked_axes() const {
+    return {axes_.data(), axes_.size() - (slice_ ? 1 : 0)};
+  }
+  [[nodiscard]] std::string name_of(std::size_t d) const;
+  [[nodiscard]] bool has_edges(const ModelAxis& axis) const {
+    return !axis.edges.empty() && options_.registration != Registration::node;
+  }
+  static void add_edges(std::mt19937_64& random, ModelAxis& axis);
+  [[nodiscard]] ModelField random_field(std::mt19937_64& random, bool for_array) const;
+  void choose_axis_options(std::mt19937_64& random, bool for_array);
+  [[nodiscard]] double value_at(const std::vector<Located>& along, std::size_t field) const;
+  [[nodiscard]] double blend_from(std::size_t d, const std::vector<Located>& along, std::vector<std::int64_t>& index,
+                                  std::size_t field) const;
   static ModelAxis random_axis(std::mt19937_64& random, std::size_t size);
   void fill_cells(std::mt19937_64& random, bool has_holes);
   [[nodiscard]] double random_coordinate(std::mt19937_64& random, const ModelAxis& axis) const;
@@ -81,6 +119,8 @@ private:
 
   std::vector<ModelAxis> axes_;
   std::vector<ModelField> fields_;
+  std::optional<double> slice_;  ///< of the last axis
+  bool rotates_axes_ = false;    ///< the file has the last axis first
   bool compound_ = false;
   bool deflated_ = false;
   Options options_;

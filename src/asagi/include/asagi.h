@@ -57,7 +57,7 @@ public:
   Error setComm(MPI_Comm comm = MPI_COMM_WORLD);
 
   /// Collective. A service thread starts by itself where one is needed; this only binds it. A negative `cpu` counts
-  /// from the last, and one that does not exist leaves it unbound.
+  /// from the last that this rank may run on, and one that does not exist leaves it unbound.
   static Error startCommThread(int cpu = -1, MPI_Comm comm = MPI_COMM_WORLD);
   static void stopCommThread();
   /// Collective. This rank's number among those on its node.

@@ -20,6 +20,10 @@ bool Coverage::add(std::span<const double> point) {
       ++along.not_a_number;
       continue;
     }
+    if (axes_[d].period > 0 ? std::isfinite(x) : x >= axes_[d].lower && x <= axes_[d].upper) {
+      ++along.in_gaps;
+      continue;
+    }
     Side& side = x < axes_[d].lower ? along.below : along.above;
     ++side.count;
     side.farthest = std::max({side.farthest, axes_[d].lower - x, x - axes_[d].upper});

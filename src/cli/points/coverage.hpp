@@ -21,6 +21,7 @@ public:
     double min = std::numeric_limits<double>::infinity();
     double max = -std::numeric_limits<double>::infinity();
     Side below, above;
+    std::uint64_t in_gaps = 0;
     std::uint64_t not_a_number = 0;
   };
 

@@ -4,18 +4,37 @@
 #include <vector>
 
 #include <gridcache/description.hpp>
+#include <gridcache/units.hpp>
 
 namespace gridcache::cli {
 
-/// How well a column's name says that it holds the coordinate `d`: 3 for the axis's own name, 2 for another spelling,
-/// 1 for the usual name of that position, else 0.
-int name_match(std::string_view column, const std::vector<Axis>& axes, std::size_t d);
+/// A column that holds a coordinate.
+struct AxisColumn {
+  std::size_t axis = 0;
+  std::size_t column = 0;
+  bool by_position = false;
+  std::string units{};  ///< the column's, if they must be converted
+  UnitConversion conversion{};
+};
 
-/// The column of each axis: by name, else by position among the `numeric` columns. `names` may be empty.
-/// Throws if that is ambiguous; `where` starts the message.
-std::vector<std::size_t> match_columns(const std::vector<std::string>& names, const std::vector<bool>& numeric,
-                                       const std::vector<Axis>& axes, const std::string& where);
+/// What a file of points says of its columns. `names` and `units` may be empty.
+struct ColumnFacts {
+  std::vector<std::string> names;
+  std::vector<std::string> units;  ///< from a row below the header
+  std::vector<bool> numeric;
+};
 
-std::string axis_names(const std::vector<Axis>& axes);
+/// The column of each axis, in their order, but for axes of length 1 that are left out. It goes by name or, if no name
+/// tells anything, by position among the numeric columns. Throws if that is ambiguous; `where` starts the message.
+std::vector<AxisColumn> match_columns(const ColumnFacts& facts, const std::vector<Axis>& axes,
+                                      const std::string& where);
+
+/// The first `count` columns, if they are all axes or all that are longer than 1; else none.
+std::vector<AxisColumn> columns_by_count(std::size_t count, const std::vector<Axis>& axes);
+
+/// How many axes a point cannot leave out; at least 1.
+std::size_t least_coordinates(const std::vector<Axis>& axes);
+/// As in "2 coordinates (x, y)".
+std::string needed_coordinates(const std::vector<Axis>& axes);
 
 }  // namespace gridcache::cli

@@ -9,7 +9,7 @@
 #include <gridcache/box.hpp>
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "cli/points/point_columns.hpp"
+#include "cli/points/column_names.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -17,10 +17,16 @@ namespace {
 using namespace detail;
 
 constexpr std::size_t kRecordsExamined = 2000;
+constexpr std::size_t kTitleLines = 1000;
 
 bool is_number(std::string_view field) { return to_number(field, false) || to_number(field, true); }
 std::size_t count_numbers(const Record& record) {
   return static_cast<std::size_t>(std::ranges::count_if(record.fields, is_number));
+}
+
+/// Whether it is a row of data whose numbers are marked as absent.
+bool lacks_values(const Record& record) {
+  return std::ranges::any_of(record.fields, [](std::string_view field) { return spells_no_value(unquote(field)); });
 }
 
 /// Without the empty fields that spreadsheets add at the end.
@@ -39,9 +45,40 @@ std::vector<Record> first_records(std::string_view text, const Dialect& dialect)
   return records;
 }
 
+std::size_t axes_named(const std::vector<std::string>& names, const std::vector<Axis>& axes) {
+  const std::vector<Heading> headings(names.begin(), names.end());
+  std::size_t named = 0;
+  for (std::size_t d = 0; d < axes.size(); ++d)
+    named +=
+        std::ranges::any_of(headings, [&](const Heading& heading) { return match_of(heading, axes, d) != Match::none; })
+            ? 1
+            : 0;
+  return named;
+}
+
+/// Blanks split rows at their tabs too, but pass over an empty cell, and so shift the cells after it. Several tabs in a
+/// row mean empty cells if that makes all rows equally long, or if taking them as one does not.
+bool has_cells_between_tabs(std::string_view text, Dialect dialect) {
+  const auto widths_under = [&](char delimiter) {
+    dialect.delimiter = delimiter;
+    std::vector<std::size_t> widths;
+    for (const Record& record : first_records(text, dialect)) {
+      if (record.is_comment) continue;
+      const bool is_title = widths.empty() && record.text.find('\t') == std::string_view::npos &&
+                            count_numbers(record) < record.fields.size();
+      if (!is_title) widths.push_back(record.fields.size());
+    }
+    return widths.empty() ? std::ranges::minmax_result<std::size_t>{} : std::ranges::minmax(widths);
+  };
+  const auto tabs = widths_under('\t'), blanks = widths_under(' ');
+  // Blanks that part the numbers within a cell give more fields than the tabs do, in every row.
+  return tabs.min > 1 && blanks.min < tabs.max && (tabs.min == tabs.max || blanks.min != blanks.max);
+}
+
 /// The delimiter under which the most rows have enough numbers, and then the fewest fields are something else.
 char detect_delimiter(std::string_view text, Dialect dialect, const std::vector<Axis>& axes) {
-  std::tuple<std::size_t, int, std::ptrdiff_t> best{};
+  const std::size_t least = least_coordinates(axes);
+  std::tuple<std::size_t, std::size_t, std::ptrdiff_t> best{};
   char chosen = 0;
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
     dialect.delimiter = delimiter;
@@ -50,17 +87,23 @@ char detect_delimiter(std::string_view text, Dialect dialect, const std::vector<
       if (record.is_comment) continue;
       const std::size_t numbers = count_numbers(record);
       const bool before_points = std::get<0>(score) == 0;
-      std::get<0>(score) += numbers >= axes.size() ? 1 : 0;
-      for (std::size_t d = 0; before_points && d < axes.size(); ++d)
-        std::get<1>(score) +=
-            std::ranges::any_of(record.fields, [&](auto field) { return name_match(unquote(field), axes, d) > 0; });
+      std::get<0>(score) += numbers >= least ? 1 : 0;
+      if (before_points && record.line <= kTitleLines)
+        std::get<1>(score) += axes_named(each_text(record.fields, unquote), axes);
       // Too few numbers still count, so that the message speaks of the real columns.
       std::get<2>(score) +=
           2 * static_cast<std::ptrdiff_t>(std::min(numbers, axes.size() + 1)) - (numbers < used_width(record) ? 1 : 0);
     }
     if (chosen == 0 || score > best) std::tie(best, chosen) = std::pair{score, delimiter};
   }
-  return chosen;
+  return chosen == ' ' && has_cells_between_tabs(text, dialect) ? '\t' : chosen;
+}
+
+/// "m" of a cell "[m]" in a row of units; empty for a dash.
+std::string units_in(std::string_view field) {
+  const std::string cell = unquote(field);
+  if (cell.starts_with('(') || cell.starts_with('[')) return Heading{cell}.units;
+  return cell.find_first_not_of("-=+") == std::string::npos ? "" : cell;
 }
 
 /// 1,234 may be a thousand or about one.
@@ -98,7 +141,7 @@ private:
     return fmt::format("{}:{}", format_.source, record.line);
   }
   [[nodiscard]] bool is_point(const Record& record) const {
-    return !record.is_comment && count_numbers(record) >= axes_.size();
+    return !record.is_comment && count_numbers(record) >= least_coordinates(axes_);
   }
 
   /// A commented header, as NumPy and GMT write it, may have its own delimiter.
@@ -112,14 +155,6 @@ private:
     return record.is_comment && names.size() == 1 ? split(text, " \t,;") : names;
   }
 
-  [[nodiscard]] std::size_t axes_named(const std::vector<std::string>& names) const {
-    std::size_t named = 0;
-    for (std::size_t d = 0; d < axes_.size(); ++d)
-      named +=
-          std::ranges::any_of(names, [&](const std::string& name) { return name_match(name, axes_, d) > 0; }) ? 1 : 0;
-    return named;
-  }
-
   /// The header is the row above the points that names the most axes, and of those the last; above it are titles.
   void find_header() {
     const auto all_numbers = [](const Record& record) {
@@ -131,15 +166,17 @@ private:
     for (auto record = records_.begin(); record != records_.end() && !(is_point(*record) && all_numbers(*record));
          ++record) {
       const auto names = names_in(*record);
-      const std::size_t named = axes_named(names);
+      const std::size_t named = axes_named(names, axes_);
       const bool plausible =
           record < first_point &&
           (record->is_comment
                ? named > 0 && names.size() == width
-               : count_numbers(*record) == 0 && (named > 0 || names.size() >= std::min(width, axes_.size() + 1)));
+               : count_numbers(*record) == 0 &&
+                     (named > 0 || (names.size() >= std::min(width, axes_.size() + 1) && !lacks_values(*record) &&
+                                    !(most_named == 0 && header_ != nullptr && gives_units(*record)))));
       // A title can hold numbers and so pass for a point; a row below it that names all axes settles that.
-      const bool certain =
-          !record->is_comment && named == axes_.size() && !is_point(*record) && record - records_.begin() < 20;
+      const bool certain = !record->is_comment && named >= least_coordinates(axes_) && !is_point(*record) &&
+                           record - records_.begin() < 20;
       if (!(plausible || certain) || named < most_named || (header_ != nullptr && record->text == header_->text))
         continue;
       most_named = named;
@@ -148,21 +185,37 @@ private:
     }
   }
 
+  /// Whether the cells below the coordinates' headings are units, of which some may be left blank.
+  [[nodiscard]] bool gives_units(const Record& record) const {
+    const bool are_named = axes_named(format_.columns, axes_) > 0;
+    bool any = false;
+    for (std::size_t column = 0; column < std::min(record.fields.size(), format_.columns.size()); ++column) {
+      const std::string cell = unquote(record.fields[column]);
+      const bool is_coordinate = axes_named({format_.columns[column]}, axes_) > 0;
+      const bool is_units = spells_units(cell) || std::ranges::count(axes_, cell, &Axis::units) > 0;
+      if (is_coordinate && !is_units && cell.find_first_not_of('-') != std::string::npos) return false;
+      any |= (is_coordinate || !are_named) && !cell.empty() && is_units;
+    }
+    const bool is_rule = record.text.find_first_not_of("-=+|,; \t") == std::string_view::npos &&
+                         record.text.find("--") != std::string_view::npos;
+    return count_numbers(record) == 0 && (any || is_rule);
+  }
+
   /// Skips titles and a row of units, but nothing that could be a mistyped point.
   void skip_to_data() {
     const auto is_title = [&](const Record& record) {
-      if (header_ != nullptr)
-        return record.text.find_first_of("0123456789") == std::string_view::npos && count_numbers(record) == 0 &&
-               &record == header_ + 1;
+      if (header_ != nullptr) return &record == header_ + 1 && gives_units(record);
       const auto point = std::ranges::find_if(records_, [&](const Record& other) { return is_point(other); });
       const bool starts_with_digit = record.text.find_first_of("0123456789") == record.text.find_first_not_of("+-.\" ");
-      return point != records_.end() && &record < &*point && !starts_with_digit &&
+      return point != records_.end() && &record < &*point && !starts_with_digit && !lacks_values(record) &&
              (count_numbers(record) == 0 || used_width(record) != used_width(*point));
     };
     data_ = records_;
     if (header_ != nullptr) {
       format_.header = header_->text;
       pass(static_cast<std::size_t>(header_ - records_.data()) + 1);
+      if (!data_.empty() && !data_.front().is_comment && gives_units(data_.front()))
+        units_ = each_text(data_.front().fields, units_in);
     }
     while (!data_.empty() && (data_.front().is_comment ? header_ == nullptr : is_title(data_.front()))) pass(1);
   }
@@ -181,24 +234,26 @@ private:
     std::size_t width = format_.columns.size();
     if (header_ == nullptr) width = first == data_.end() ? axes_.size() : used_width(*first);
     // A column is text if no row has a number there, so that a mistyped coordinate is not passed over.
-    std::vector<bool> numeric(width, first == data_.end() || width == axes_.size());
+    std::vector<bool> numeric(width,
+                              first == data_.end() || width == axes_.size() || width == least_coordinates(axes_));
     for (const Record& record : data_)
       for (std::size_t column = 0; !record.is_comment && column < std::min(width, record.fields.size()); ++column)
         if (is_number(record.fields[column])) numeric[column] = true;
     const std::string place =
         header_ != nullptr ? where(*header_) : (first == data_.end() ? format_.source : where(*first));
-    format_.axis_columns = match_columns(format_.columns, numeric, axes_, place);
+    format_.axis_columns = match_columns({format_.columns, units_, numeric}, axes_, place);
     if (header_ != nullptr) return;
     for (std::size_t column = 0; column < width; ++column)
       format_.columns.push_back(fmt::format("column{}", column + 1));
-    for (std::size_t d = 0; d < axes_.size(); ++d) format_.columns[format_.axis_columns[d]] = axes_[d].name;
+    for (const AxisColumn& each : format_.axis_columns) format_.columns[each.column] = axes_[each.axis].name;
   }
 
   [[nodiscard]] bool detect_decimal_comma() const {
     const bool semicolons = format_.dialect.delimiter == ';';
     std::string doubt;
     for (const Record& record : data_)
-      for (const std::size_t column : format_.axis_columns) {
+      for (const AxisColumn& each : format_.axis_columns) {
+        const std::size_t column = each.column;
         if (record.is_comment || column >= record.fields.size() || !is_number(record.fields[column])) continue;
         const std::string_view field = record.fields[column];
         if (field.find('.') != std::string_view::npos) return false;
@@ -216,6 +271,7 @@ private:
   std::vector<Record> records_;
   std::span<const Record> data_;
   const Record* header_ = nullptr;
+  std::vector<std::string> units_;
   PointFormat format_;
 };
 
@@ -229,7 +285,8 @@ private:
     refuse(fmt::format(
         "{} fields, but the file has {} columns{}", width, format.columns.size(),
         format.dialect.delimiter == ',' ? "; numbers with decimal commas need another delimiter, such as ';'" : ""));
-  for (const std::size_t column : format.axis_columns) {
+  for (const AxisColumn& each : format.axis_columns) {
+    const std::size_t column = each.column;
     const std::string& name = format.columns[column];
     if (column >= width || unquote(record.fields[column]).empty())
       refuse(fmt::format("the coordinate '{}' is missing; each point needs {}", name, format.axis_columns.size()));
@@ -246,6 +303,12 @@ private:
 }
 
 }  // namespace
+
+std::string PointFormat::describe(const AxisColumn& column, const std::vector<Axis>& axes) const {
+  return fmt::format("column {}{} as {}{}", column.column + 1,
+                     header.empty() ? "" : " ('" + columns[column.column] + "')", axes[column.axis].name,
+                     column.units.empty() ? "" : ", converted from " + column.units);
+}
 
 PointFormat detect_format(std::string_view start, const std::string& source, const std::vector<Axis>& axes,
                           Decimal decimal) {
@@ -264,13 +327,14 @@ void parse_rows(std::string_view text, std::size_t first_line, const PointFormat
     while (width == dimensions && cursor.next_numbers(width, numbers.data(), spellings.data())) {
       rows.lines.push_back(cursor.line() - 1);
       for (std::size_t n = 0; n < width; ++n) {
-        rows.coordinates.push_back(numbers[format.axis_columns[n]]);
+        rows.coordinates.push_back(numbers[format.axis_columns[n].column]);
         rows.fields.push_back(spellings[n]);
       }
     }
     if (!cursor.next(record)) return;
     bool sound = !record.quote_is_open && (record.fields.size() <= width || used_width(record) <= width);
-    for (const std::size_t column : format.axis_columns) {
+    for (const AxisColumn& each : format.axis_columns) {
+      const std::size_t column = each.column;
       double& coordinate = rows.coordinates.emplace_back();
       sound &=
           column < record.fields.size() && read_number(record.fields[column], format.dialect.decimal_comma, coordinate);

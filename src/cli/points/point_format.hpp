@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <gridcache/description.hpp>
+#include "cli/points/point_columns.hpp"
 #include "cli/points/records.hpp"
 
 namespace gridcache::cli {
@@ -16,10 +17,13 @@ struct PointFormat {
   std::string source;  ///< names the file in messages
   Dialect dialect;
   std::vector<std::string> columns;  ///< from the header, or made up
-  std::vector<std::size_t> axis_columns;
+  std::vector<AxisColumn> axis_columns;
   std::string header;  ///< as it stands in the file, if there is one
   std::size_t data_offset = 0;
   std::size_t data_line = 1;
+
+  /// As in "column 2 ('Depth (m)') as depth, converted from m".
+  [[nodiscard]] std::string describe(const AxisColumn& column, const std::vector<Axis>& axes) const;
 };
 
 /// Works out the format from the start of a file. Throws where it is ambiguous.
@@ -28,7 +32,7 @@ PointFormat detect_format(std::string_view start, const std::string& source, con
 
 /// Points, and what else their rows hold.
 struct PointRows {
-  std::vector<double> coordinates;
+  std::vector<double> coordinates;  ///< for each row, those of the format's `axis_columns`, as they are written
   std::vector<std::size_t> lines;
   std::vector<std::string_view> fields;  ///< every column of every row
 };

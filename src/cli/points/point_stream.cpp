@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "cli/points/grid_points.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -109,14 +110,18 @@ TextPiece PointStream::next(const PointFormat& format, std::size_t bytes) {
   return piece;
 }
 
-void for_each_point(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
+void for_each_point(PointStream& stream, const PointFormat& format, const std::vector<Axis>& axes,
                     const std::function<void(std::span<const double>)>& visit) {
-  const PointFormat format = detect_format(stream.start(), stream.name(), axes, decimal);
   PointRows rows;
+  GridPoints points{format, axes};
+  std::vector<double> point(axes.size());
   for (TextPiece piece; !(piece = stream.next(format, kMaxRecordBytes)).text.empty();) {
     parse_rows(piece.text, piece.first_line, format, rows);
-    for (std::size_t first = 0; first < rows.coordinates.size(); first += axes.size())
-      visit({&rows.coordinates[first], axes.size()});
+    points.assign(rows);
+    for (std::size_t row = 0; row < rows.lines.size(); ++row) {
+      points.copy_point(row, point.data());
+      visit(point);
+    }
   }
 }
 

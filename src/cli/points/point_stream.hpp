@@ -51,7 +51,7 @@ private:
 };
 
 /// Parses the whole stream on this thread.
-void for_each_point(PointStream& stream, const std::vector<Axis>& axes, Decimal decimal,
+void for_each_point(PointStream& stream, const PointFormat& format, const std::vector<Axis>& axes,
                     const std::function<void(std::span<const double>)>& visit);
 
 }  // namespace gridcache::cli

@@ -16,7 +16,17 @@ char detect_newline(std::string_view text) {
   return std::ranges::count(text, '\r') > 2 * std::ranges::count(text, '\n') ? '\r' : '\n';
 }
 
+bool is_spreadsheet_error(std::string_view text) {
+  if (!text.starts_with('#')) return false;
+  // As Excel writes them in English, German and French.
+  const std::string_view word = text.substr(0, text.find_first_of(",;|\t "));
+  return detail::is_one_of(word, {"#N/A", "#NV", "#NAME?", "#NOM?"}) ||
+         (word.ends_with('!') && word.size() > 4 &&
+          word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!", 1) == std::string_view::npos);
+}
+
 std::size_t comment_marker(std::string_view line) {
+  if (is_spreadsheet_error(line)) return 0;
   if (line.starts_with("//")) return 2;
   const char first = line.empty() ? ' ' : line.front();
   return first == '#' || first == '%' || first == '!' || first == '>' ? 1 : 0;  // '>' starts a segment in GMT

@@ -50,6 +50,8 @@ private:
 };
 
 char detect_newline(std::string_view text);
+/// Whether the text starts as "#N/A" and "#DIV/0!" do.
+bool is_spreadsheet_error(std::string_view text);
 /// The length of the marker that starts a comment line, or 0.
 std::size_t comment_marker(std::string_view line);
 std::string unquote(std::string_view field);

@@ -3,6 +3,7 @@
 #include <cassert>
 
 #include "base/fail.hpp"
+#include "numa/fork.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -18,6 +19,7 @@ CellAccess::CellAccess(std::unique_ptr<SharedBlockState> shared, Recorder& recor
 
 ThreadState& CellAccess::enrol() const {
   if (!shared_) fail(ErrorKind::usage, "{}: the grid has been closed", recorder_.source());
+  const ForkDelay delay;
   ensure_thread_slot();
   if (ThreadState* inherited = thread_if_enrolled()) return *inherited;  // from a thread that had this slot
 
@@ -37,6 +39,7 @@ void CellAccess::reset_fast_paths() {
 }
 
 void CellAccess::close() noexcept {
+  const ForkDelay delay;
   const std::lock_guard lock{enrolled_mutex_};
   for (const std::uint32_t slot : enrolled_slots_)
     if (ThreadState* state = std::exchange(table()[slot], nullptr)) state->blocks.reset();

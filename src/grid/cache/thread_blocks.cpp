@@ -4,6 +4,7 @@
 
 #include "base/stopwatch.hpp"
 #include "grid/report/live_counters.hpp"
+#include "numa/fork.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -110,6 +111,7 @@ bool ThreadBlocks::keeps_block(const WantedCells& group, const FetchCosts& costs
 }
 
 void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& demand) {
+  const ForkDelay delay;
   MissedPoints missed;
   std::vector<std::int64_t> kept_blocks;
   std::vector<const WantedCells*> kept;
@@ -169,6 +171,7 @@ void ThreadBlocks::add_neighbours(std::vector<std::int64_t>& blocks, std::int64_
 }
 
 std::size_t ThreadBlocks::load(std::span<const std::int64_t> blocks, const Arrival& arrived) {
+  const ForkDelay delay;
   std::size_t done = 0;
   std::vector<Frame*> wave;
   for (; done < blocks.size(); done += wave.size()) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
+#include "numa/fork.hpp"
 
 namespace gridcache::detail {
 
@@ -38,6 +39,7 @@ private:
 
   static void release(void* self) {
     auto& pool = *static_cast<SlotPool*>(self);
+    const ForkDelay delay;
     const std::lock_guard lock{pool.mutex_};
     pool.free_.push_back(std::exchange(thread_slot, 0));
   }

@@ -3,6 +3,7 @@
 #include "comm/mpi/service_thread.hpp"
 #include "grid/distributed/mpi_opening.hpp"
 #include "grid/open/grid_state.hpp"
+#include "numa/topology.hpp"
 
 namespace gridcache::mpi {
 
@@ -59,6 +60,14 @@ Report report(MPI_Comm comm, const Catalog& catalog) {
   for (const Recorder* recorder : recorders)
     report.levels.push_back(recorder->report(job.allgather(std::vector{recorder->summary()})));
   return report;
+}
+
+int spare_cpu(MPI_Comm comm, int from_last) {
+  const std::vector<int> cpus = numa::process_cpus();
+  const Communicator node = Communicator::duplicate(comm, "find a spare CPU").node();
+  const int ranks_before = node.split(cpus.back(), node.rank()).rank();
+  if (from_last < 0 || from_last >= std::ssize(cpus)) return -1;
+  return cpus.rbegin()[(from_last + ranks_before) % std::ssize(cpus)];
 }
 
 void pin_service_thread(int cpu) { ServiceThread::instance().pin(cpu); }

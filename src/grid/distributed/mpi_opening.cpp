@@ -92,7 +92,7 @@ std::vector<Grid> MpiOpening::open(const std::vector<std::vector<SourceSpec>>& g
   try {
     for (const std::vector<SourceSpec>& sources : grids) {
       require_agreement(job(), "the grid", fmt::format("{} levels", sources.size()));
-      for (const SourceSpec& source : sources) levels.push_back(open_level(participants(), source));
+      open_levels(participants(), sources, levels);
       job().together([&] {
         opened.push_back(GridState::make_grid({levels.end() - std::ssize(sources), levels.end()}));
       });

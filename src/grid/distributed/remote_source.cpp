@@ -39,7 +39,10 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
       store_{std::move(store)},
       file_{any_thread_may_call_mpi() ? nullptr : std::move(file)},
       after_close_{
-          make_refusing_source({ErrorKind::mpi, "cells on other nodes cannot be looked up after MPI_Finalize"})} {
+          make_refusing_source({ErrorKind::mpi, "cells on other nodes cannot be looked up after MPI_Finalize"})},
+      after_fork_{make_refusing_source({ErrorKind::mpi,
+                                        "a child of fork cannot fetch cells from other nodes; open the grid with the "
+                                        "storage on_demand or replicated"})} {
   const PositionRange share = partition.range_of(comm.rank(), comm.rank() + 1);
   const auto mine = share.first == share.end ? std::span<std::byte>{} : store_->bytes_of(share);
   memory_ = transport == Transport::rma ? offer_window(std::move(comm), mine, cell_bytes_)
@@ -54,6 +57,7 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
 
 const BlockSource& RemoteSource::for_this_thread() const {
   if (closed_) return *after_close_;
+  if (fork_generation() != fork_generation_) return file_ ? *file_ : *after_fork_;
   return !file_ || is_main_thread() ? *this : *file_;
 }
 

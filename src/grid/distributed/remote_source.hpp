@@ -6,6 +6,7 @@
 #include <gridcache/options.hpp>
 #include "comm/remote/remote_memory.hpp"
 #include "grid/storage/block_source.hpp"
+#include "numa/fork.hpp"
 
 namespace gridcache::detail {
 
@@ -30,6 +31,8 @@ private:
   std::shared_ptr<const Store> store_;
   std::shared_ptr<const BlockSource> file_;  ///< null if all threads may call MPI
   std::shared_ptr<const BlockSource> after_close_;
+  std::shared_ptr<const BlockSource> after_fork_;
+  std::uint32_t fork_generation_ = fork_generation();
   std::unique_ptr<RemoteMemory> memory_;
   FetchCosts costs_;
   std::atomic<bool> closed_ = false;

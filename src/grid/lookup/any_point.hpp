@@ -18,9 +18,7 @@ struct Corners {
   std::array<double, kMostDimensions<Dims>> weights;
   std::array<const std::byte*, kMost> cells;
 
-  /// Along one axis, for a coordinate within its span.
-  [[gnu::always_inline]] void locate(std::size_t d, const AxisView& axis, double x) {
-    const double index = rules::fractional_index<ScalarOps>(axis, x);
+  [[gnu::always_inline]] void set_taps(std::size_t d, const AxisView& axis, double index) {
     const std::int64_t first = Method::template first_tap<ScalarOps>(axis, index, weights[d]);
     for (std::size_t tap = 0; tap < Method::kTaps; ++tap)
       taps[d][tap] = Method::template tap<ScalarOps>(tap, first, weights[d]);
@@ -85,16 +83,18 @@ private:
     for (std::size_t d = 0; d < dimensions(); ++d) {
       const AxisView& axis = level_.geometry.axis(d);
       const double shifted = rules::shift_longitude<ScalarOps>(axis, point[d]);
-      const bool covered = rules::within_bounds<ScalarOps>(axis, shifted);
+      bool covered = true;
+      corners_.set_taps(d, axis, rules::locate<ScalarOps>(axis, Method::table(axis), shifted, covered));
+      if (Method::kTaps > 1 && level_.decoding.has_classes)
+        class_weights_[d] = rules::NearestTap::weight_of(axis, shifted);
       if (covered && shifted != point[d]) thread_.turns_longitudes = true;
       inside &= covered;
-      corners_.locate(d, axis, rules::clamp_to_span<ScalarOps>(axis, shifted));
       for (std::int64_t& node : corners_.taps[d]) node = rules::wrap<ScalarOps>(axis, node);
       assert(corners_.taps[d].front() >= 0 && corners_.taps[d].back() < axis.size);
     }
     if (!inside) [[unlikely]] {
       level_.admit_outside(point, needs_cell);
-      if (level_.blanks_outside) return false;
+      if (level_.blanks(point)) return false;
     }
     level_.cells.dense() != nullptr ? corners_.find_in_array(level_) : find_in_blocks();
     if (level_.observer) level_.observer->saw(point, inside, cells());
@@ -123,14 +123,18 @@ private:
       for (std::size_t c = 0; const std::byte* cell : cells())
         values[c++] = rare ? codec.decode(cell) : codec.decode_as<Number>(cell);
     });
-    const auto weight_of = [&](std::size_t d) { return corners_.weights[d]; };
-    return rules::with_canonical_nan<ScalarOps>(
-        rules::blend_corners<ScalarOps, Method>(values.data(), dimensions(), weight_of));
+    const auto weight_of = [&](std::size_t d) {
+      return Method::kTaps > 1 && codec.categorical ? class_weights_[d] : corners_.weights[d];
+    };
+    return rules::with_canonical_nan<ScalarOps>(rules::visit_blending(Method{}, codec, [&](auto blending) {
+      return rules::blend_corners<ScalarOps>(values.data(), dimensions(), weight_of, blending);
+    }));
   }
 
   const Level& level_;
   ThreadState& thread_;
   Corners<Dims, Method> corners_;
+  std::array<double, kMostDimensions<Dims>> class_weights_{};
   std::vector<std::byte> fetched_;
 };
 

@@ -43,10 +43,13 @@ struct AxisPair {
 
   static AxisPair of(const AxisView& a, const AxisView& b) {
     const Interval &x = a.rounds_to_node, &y = b.rounds_to_node;
-    return {Real{a.origin, b.origin}, Real{a.inverse_step, b.inverse_step}, {Real{x.min, y.min}, Real{x.max, y.max}}};
+    return {Real{a.origin, b.origin},
+            Real{a.inverse_step, b.inverse_step},
+            Real{a.half, b.half},
+            {Real{x.min, y.min}, Real{x.max, y.max}}};
   }
 
-  Real origin, inverse_step;
+  Real origin, inverse_step, half;
   struct {
     Real min, max;
   } rounds_to_node;

@@ -21,6 +21,7 @@ struct Batch {
   Missing on_missing;
   ThreadState& thread = level.cells.thread();
   std::size_t strip_points = std::clamp(kStripCells / level.stencil.corners, kLanes, kMostStripPoints);
+  std::vector<double> class_weights{};
 
   /// In a large grid, the cells of one strip are on their way while the strip before is evaluated.
   void run_on_dense() {
@@ -67,7 +68,25 @@ struct Batch {
       if (strip.is_outside(i)) level.admit_outside(points[first + i].data(), false);
   }
 
-  void finish(const Strip& strip, const Strip* upcoming) {
+  void weigh_classes(Strip& strip) {
+    class_weights.resize(points.dimensions * strip.padded);
+    for (std::size_t d = 0; d < points.dimensions; ++d) {
+      const AxisView& axis = level.geometry.axis(d);
+      for (std::size_t i = 0; i < strip.padded; ++i) {
+        const double x = points.coordinate(strip.first + std::min(i, strip.count - 1), d);
+        class_weights[d * strip.padded + i] =
+            rules::NearestTap::weight_of(axis, rules::shift_longitude<ScalarOps>(axis, x));
+      }
+    }
+    strip.class_weights = class_weights.data();
+  }
+
+  [[nodiscard]] bool is_blank(const Strip& strip, std::size_t i) const {
+    return strip.is_outside(i) && (level.blanks_outside || level.blanks(points[strip.first + i].data()));
+  }
+
+  void finish(Strip& strip, const Strip* upcoming) {
+    if (level.decoding.has_classes && level.stencil.taps > 1) weigh_classes(strip);
     Value* values = all_values + strip.first * level.field_count;
     const bool any_nan = level.evaluating.evaluate(level.decoding, strip, values, upcoming);
     if (statuses != nullptr) std::fill_n(statuses + strip.first, strip.count, Status::ok);
@@ -83,8 +102,8 @@ struct Batch {
       for (std::size_t i = 0; i < count; ++i) missing[i] = rules::has_nan(values + i, 1);
     else
       for (std::size_t i = 0; i < count; ++i) missing[i] = rules::has_nan(values + i * fields, fields);
-    if (strip.any_outside && level.blanks_outside)
-      for (std::size_t i = 0; i < count; ++i) missing[i] &= !strip.is_outside(i);
+    if (strip.any_outside)
+      for (std::size_t i = 0; i < count; ++i) missing[i] &= !is_blank(strip, i);
 
     const std::uint16_t missing_count = std::accumulate(missing.begin(), missing.begin() + count, std::uint16_t{0});
     if (on_missing == Missing::error && missing_count > 0)
@@ -99,7 +118,7 @@ struct Batch {
     const std::size_t fields = level.field_count;
     for (std::size_t i = 0; i < strip.count; ++i) {
       if (!strip.is_outside(i)) continue;
-      if (level.blanks_outside) std::fill_n(values + i * fields, fields, static_cast<Value>(kNaN));
+      if (is_blank(strip, i)) std::fill_n(values + i * fields, fields, static_cast<Value>(kNaN));
       if (statuses != nullptr) statuses[strip.first + i] = Status::outside;
     }
   }
@@ -108,6 +127,7 @@ struct Batch {
 }  // namespace
 
 void Level::sample(const Points& points, Output output, Status* status, Missing missing) const {
+  require_coordinates();
   output.visit([&]<class Value>(Value* values) {
     // Point by point, a status costs about as much again as the lookup.
     if (points.count == 0 || 2 * points.count > small_batch_limit || missing != own_missing) {

@@ -115,6 +115,7 @@ void Level::read_raw(const CellBox& box, std::span<std::byte> output) const {
 }
 
 bool Level::prefetch(const Box& box) const {
+  require_coordinates();
   const auto& axes = description.axes;
   std::vector<IndexBox> boxes;
   for (const BoxPiece& piece : unwrap(axes, to_index_box(axes, cells_in(axes, box)))) boxes.push_back(piece.cells);

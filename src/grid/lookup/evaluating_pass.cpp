@@ -103,7 +103,10 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
   const std::uint32_t paired_groups =
       kHasPairs && strip.shape->corner_steps[1] == sizeof(Raw) ? strip.regular_groups : 0;
   std::array<const double*, kMostDimensions<Axes>> weights;
-  for (std::size_t n = 0; n < axes; ++n) weights[n] = &strip.weights[strip.shape->blended_axes[n] * padded];
+  const double* weight_rows = std::is_same_v<Method, rules::NearestTap> ? strip.class_weights : strip.weights.data();
+  for (std::size_t n = 0; n < axes; ++n) weights[n] = weight_rows + strip.shape->blended_axes[n] * padded;
+  Method method;
+  if constexpr (std::is_same_v<Method, rules::ShorterArc>) method.circle = field.circle;
 
   // Neighbours along x take one load. It is made some groups ahead, so that the arithmetic need not wait for it.
   constexpr std::size_t kAhead = 4 * kLanes, kMost = rules::corner_count<Method>(kMostDimensions<Axes>);
@@ -132,7 +135,7 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
 #pragma GCC unroll 8
       for (std::size_t c = 0; c < corner_count; c += 2)
         decode_pairs(field, rows + c / 2 * kLanes, &corners[c * kLanes]);
-      emit<Ops>(rules::blend_corners<Ops, Method>(corners.data(), axes, weight_of), output, i, nans);
+      emit<Ops>(rules::blend_corners<Ops>(corners.data(), axes, weight_of, method), output, i, nans);
     } else {
       alignas(kCacheLine) std::array<double, kLanes * kMost> corners;
 #pragma GCC unroll 1
@@ -140,7 +143,7 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
         const Vector raw = gather<Raw>(codec, strip.corner_base(c, i), strip.corner_offsets(c, i));
         Ops::store(rules::decode<Ops>(field, raw), &corners[c * kLanes]);
       }
-      emit<Ops>(rules::blend_corners<Ops, Method>(corners.data(), axes, weight_of), output, i, nans);
+      emit<Ops>(rules::blend_corners<Ops>(corners.data(), axes, weight_of, method), output, i, nans);
     }
     if (upcoming == nullptr || i != to_prefetch) continue;
     prefetch_group(*upcoming, i, corner_count, Method::kTaps, decoding.cell_bytes);
@@ -153,6 +156,9 @@ HWY_NOINLINE bool evaluate_field(const Decoding& decoding, std::size_t f, const 
 template <class Method, std::size_t Axes>
 HWY_INLINE auto pick_field_pass(const FieldCodec& codec) {
   constexpr std::size_t kOther = Method::kTaps == 1 ? Axes : kAny;
+  if (Method::kTaps > 1 && (codec.categorical || codec.circle > 0))
+    return rules::visit_blending(
+        Method{}, codec, []<class Blending>(Blending) { return &evaluate_field<Blending, kOther, RareNumber>; });
   if (!codec.rare_missing.empty()) return &evaluate_field<Method, kOther, RareNumber>;
   if (codec.as_stored && codec.type == NumberType::float32) return &evaluate_field<Method, Axes, StoredFloat>;
   return visit_type(codec.type, []<class Number>(Number) {
@@ -248,7 +254,8 @@ auto pick_by_fields(const Decoding& decoding) {
   const std::size_t fields = decoding.fields.size();
   if (Method::kTaps == 1 && decoding.plain_floats)
     return visit_dimensions(fields, []<std::size_t Fields>() { return &copy_plain_floats<Fields>; });
-  if (fields < kLanes || !decoding.uniform_fields || !is_floating(decoding.fields[0].type))
+  const bool blend_alike = Method::kTaps == 1 || !(decoding.has_directions || decoding.has_classes);
+  if (fields < kLanes || !decoding.uniform_fields || !blend_alike || !is_floating(decoding.fields[0].type))
     return &evaluate_each_field<Method, Axes>;
   return decoding.fields[0].type == NumberType::float32 ? &evaluate_across_fields<Method, Axes, float>
                                                         : &evaluate_across_fields<Method, Axes, double>;

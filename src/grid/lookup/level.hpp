@@ -36,6 +36,12 @@ public:
   void read_raw(const CellBox& box, std::span<std::byte> output) const;
   [[nodiscard]] bool prefetch(const Box& box) const;
 
+  /// Throws unless points have one meaning on this grid; see `GridDescription::refusal`.
+  void require_coordinates() const;
+  /// Whether a point that is outside gets no value.
+  [[nodiscard]] bool blanks(const double* point) const {
+    return blanks_outside || (mixes_outside_ && action_at(point) == rules::OutsideAction::blank);
+  }
   /// Counts a point that is outside for the calling thread, and throws if it is refused.
   void admit_outside(const double* point, bool needs_cell) const;
   /// Counts a point that is missing, and throws.
@@ -43,8 +49,7 @@ public:
 
   const GridDescription description;
   const Interpolation interpolation;
-  const Outside outside;
-  const bool blanks_outside = rules::outside_action(outside, false) == rules::OutsideAction::blank;
+  const bool blanks_outside;  ///< along every axis
   const std::shared_ptr<Recorder> recorder;
   const Decoding decoding;
   CellAccess cells;
@@ -57,6 +62,11 @@ public:
 
 private:
   void pick_point_functions();
+  [[nodiscard]] rules::OutsideAction action_at(const double* point) const;
+
+  Outside outside_;
+  std::array<Outside, kMaxDimensions> outside_along_{};
+  bool mixes_outside_;
 };
 
 inline const Level& level_of(const PointFunctions& functions) { return static_cast<const Level&>(functions); }

@@ -78,7 +78,7 @@ HWY_NOINLINE void address_each_corner(const Geometry& geometry, Strip& strip, co
 }
 
 /// The locator's stage: `Lookup::find_outside`, and with `Indices` a padded row of fractional indices for each axis.
-template <std::size_t Dims, bool Indices>
+template <std::size_t Dims, class Method, bool Indices>
 bool find_outside(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT points, std::size_t first,
                   std::size_t count, std::uint64_t* HWY_RESTRICT bits, double* HWY_RESTRICT indices) {
   const std::size_t dimensions = known_or<Dims>(points.dimensions), padded = pad(count);
@@ -91,10 +91,12 @@ bool find_outside(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTR
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < dimensions; ++d) {
       const AxisView& axis = geometry.axis(d);
-      const Vector x = rules::shift_longitude<Ops>(axis, Ops::load(&coordinates[d * kLanes]));
-      inside = Ops::both(inside, rules::within_bounds<Ops>(axis, x));
+      const Vector x = Ops::load(&coordinates[d * kLanes]);
       if constexpr (Indices)
-        Ops::store(rules::fractional_index<Ops>(axis, rules::clamp_to_span<Ops>(axis, x)), indices + d * padded + i);
+        Ops::store(rules::locate<Ops>(axis, Method::table(axis), rules::shift_longitude<Ops>(axis, x), inside),
+                   indices + d * padded + i);
+      else
+        inside = Ops::both(inside, rules::covers<Ops>(axis, x));
     }
     if (HWY_LIKELY(Indices && Ops::all(inside))) continue;
     std::array<std::uint8_t, 8> lanes{};
@@ -112,8 +114,8 @@ void locate(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT po
   const std::size_t dimensions = known_or<Dims>(points.dimensions), padded = strip.padded;
   const StencilShape& shape = *strip.shape;
   alignas(kCacheLine) std::array<double, kMostDimensions<Dims> * kMostStripPoints> first_taps;  // at first, indices
-  strip.any_outside = find_outside<Dims, true>(geometry, points, strip.first, strip.count, strip.outside_bits.data(),
-                                               first_taps.data());
+  strip.any_outside = find_outside<Dims, Method, true>(geometry, points, strip.first, strip.count,
+                                                       strip.outside_bits.data(), first_taps.data());
   std::uint32_t irregular = 0;
   for (std::size_t i = 0; i < padded; i += Ops::lanes()) {
     Ops::Mask regular = Ops::negate(Ops::no_lane());
@@ -144,7 +146,7 @@ void locate(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTRICT po
 LocatingPasses pick_locating(Interpolation interpolation, std::size_t dimensions) {
   return rules::visit_method(interpolation, [&]<class Method>(Method) {
     return visit_dimensions(dimensions, []<std::size_t Dims>() {
-      return LocatingPasses{locate<Method, Dims>, find_outside<Dims, false>};
+      return LocatingPasses{locate<Method, Dims>, find_outside<Dims, rules::Nearest, false>};
     });
   });
 }

@@ -105,8 +105,9 @@ public:
 private:
   static auto& levels_of(const PointFunctions& self) { return static_cast<const NestedLevels&>(self).levels_; }
 
+  /// False if no level but level 0 has all fields there.
   template <class Value>
-  static void fields_of(const PointFunctions& functions, const double* point, Value* values) {
+  static bool try_finer_levels(const PointFunctions& functions, const double* point, Value* values) {
     const std::vector<const Lookup*>& levels = levels_of(functions);
     for (std::size_t n = levels.size() - 1; n > 0; --n) {
       const Lookup& level = *levels[n];
@@ -115,14 +116,18 @@ private:
         level.all_fields(point, values);
       else
         level.sample({point, functions.dimensions, 1}, values, nullptr, Missing::nan);
-      if (!rules::has_nan(values, functions.field_count)) return;
+      if (!rules::has_nan(values, functions.field_count)) return true;
     }
-    levels.front()->all_fields(point, values);
+    return false;
+  }
+  template <class Value>
+  static void fields_of(const PointFunctions& functions, const double* point, Value* values) {
+    if (!try_finer_levels(functions, point, values)) levels_of(functions).front()->all_fields(point, values);
   }
   static double first_field_of(const PointFunctions& functions, const double* point) {
     std::array<double, kMaxFields> values;
-    fields_of(functions, point, values.data());
-    return values[0];
+    const Lookup& coarsest = *levels_of(functions).front();
+    return try_finer_levels(functions, point, values.data()) ? values[0] : coarsest.first_field(coarsest, point);
   }
   static void coarsest_raw_cell(const PointFunctions& functions, const double* point, std::byte* cell) {
     const Lookup& coarsest = *levels_of(functions).front();

@@ -47,6 +47,7 @@ struct Strip {
   std::uint32_t regular_groups = 0;
   alignas(kCacheLine) std::array<std::int64_t, kMostStripCells> offsets;              ///< a row for each corner
   alignas(kCacheLine) std::array<double, kMaxDimensions * kMostStripPoints> weights;  ///< a row for each axis
+  const double* class_weights = nullptr;  ///< the same for `NearestTap`, if a field needs them
 
   [[nodiscard]] bool is_outside(std::size_t i) const { return (outside_bits[i / 64] >> i % 64 & 1) != 0; }
   [[nodiscard]] bool is_regular(std::size_t i) const { return (regular_groups >> i / kLanes & 1) != 0; }

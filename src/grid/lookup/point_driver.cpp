@@ -98,7 +98,7 @@ struct NearestCell {
       const PairOps::Real coordinates{point[d], point[d + 1]};
       if (!PairOps::all(rules::within<PairOps>(axes.rounds_to_node, coordinates))) [[unlikely]]
         return false;
-      const auto nodes = rules::nearest_node<PairOps>(rules::even_index<PairOps>(axes, coordinates));
+      const auto nodes = rules::nearest_node<PairOps>(axes, rules::even_index<PairOps>(axes, coordinates));
       add(d, PairOps::lane(nodes, 0));
       add(d + 1, PairOps::lane(nodes, 1));
     }
@@ -108,9 +108,11 @@ struct NearestCell {
       const AxisView& axis = level.geometry.axis(d);
       if (!rules::within<ScalarOps>(axis.rounds_to_node, point[d])) [[unlikely]]
         return false;
-      const double index =
-          Even ? rules::even_index<ScalarOps>(axis, point[d]) : rules::fractional_index<ScalarOps>(axis, point[d]);
-      add(d, rules::nearest_node<ScalarOps>(index));
+      const double index = Even ? rules::even_index<ScalarOps>(axis, point[d])
+                                : rules::fractional_index<ScalarOps>(axis, axis.cell_table, point[d]);
+      if (!Even && index < 0) [[unlikely]]
+        return false;
+      add(d, rules::nearest_node<ScalarOps>(axis, index));
     }
 
     if constexpr (kDense) cell = level.cells.dense() + offset;
@@ -140,11 +142,11 @@ struct NearestCell {
   }
 };
 
-/// `Linear` for taps that are each read from where `tap` says. At a node it gives NaN for infinity, which is declined.
+/// `Linear` for taps that are each read from where `tap` says. Beside infinity it may give NaN, which is declined.
 struct LinearWithoutBranch : rules::Linear {
   template <class Ops>
   [[gnu::always_inline]] static double combine(const double* taps, std::size_t stride, double weight) {
-    return rules::blend<Ops>(taps[0], taps[stride], weight);
+    return rules::blend<Ops, false>(taps[0], taps[stride], weight);
   }
 };
 
@@ -159,9 +161,13 @@ struct LinearCorners : Corners<Dims, rules::Linear> {
     const auto point = load_point<Dims>(level, thread, given);
 #pragma GCC unroll 4
     for (std::size_t d = 0; d < Dims; ++d) {
-      if (!rules::within<ScalarOps>(level.geometry.axis(d).between_nodes, point[d])) [[unlikely]]
+      const AxisView& axis = level.geometry.axis(d);
+      if (!rules::within<ScalarOps>(axis.between_nodes, point[d])) [[unlikely]]
         return false;
-      this->locate(d, level.geometry.axis(d), point[d]);
+      const double index = rules::fractional_index<ScalarOps>(axis, axis.node_table, point[d]);
+      if (!axis.even && index < 0) [[unlikely]]
+        return false;
+      this->set_taps(d, axis, index);
     }
     this->find_in_array(level);
     return true;
@@ -281,12 +287,25 @@ void install(Level& level) {
   even ? visit_nearest_cell<Dims, true>(level, install_nearest)
        : visit_nearest_cell<Dims, false>(level, install_nearest);
   if constexpr (std::is_same_v<Method, rules::Linear> && Dims != kAny)
-    if (level.cells.dense() != nullptr) install_fast_path(LinearCorners<Dims>{});
+    if (level.cells.dense() != nullptr && !level.decoding.has_directions && !level.decoding.has_classes)
+      install_fast_path(LinearCorners<Dims>{});
+}
+
+template <class Result, class... Output>
+Result refuse(const PointFunctions& functions, const double* /*point*/, Output... /*output*/) {
+  throw Error{ErrorKind::file, level_of(functions).description.refusal};
 }
 
 }  // namespace
 
 void Level::pick_point_functions() {
+  if (!description.refusal.empty()) {
+    first_field = refuse<double>;
+    as_floats = refuse<void, float*>;
+    as_doubles = refuse<void, double*>;
+    raw_cell = refuse<void, std::byte*>;
+    return;
+  }
   visit_dimensions(dimensions, [&]<std::size_t Dims>() {
     rules::visit_method(interpolation, [&]<class Method>(Method) { install<Dims, Method>(*this); });
   });

@@ -17,12 +17,14 @@ std::vector<std::string> Collective::gather(std::string part) const {
 
 std::unique_ptr<Collective> Collective::split(int /*color*/) const { return std::make_unique<Collective>(); }
 
-GridDescription Collective::describe(const LevelSpec& level) const {
-  std::string packed;
+std::vector<GridDescription> Collective::describe(const GridSpec& spec) const {
+  std::vector<GridDescription> levels(spec.levels.size());
   together([&] {
-    if (rank() == 0) packed = detail::pack_description(gridcache::describe(level.file, level.options));
+    if (rank() == 0) levels = gridcache::describe(spec);
   });
-  return detail::unpack_description(broadcast(std::move(packed)));
+  if (size() == 1) return levels;
+  for (GridDescription& level : levels) level = detail::unpack_description(broadcast(detail::pack_description(level)));
+  return levels;
 }
 
 Placement Collective::plan(const GridDescription& description, const Options& options) const {

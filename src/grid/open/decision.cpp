@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "config/option_table.hpp"
 #include "grid/open/store_loading.hpp"
+#include "numa/fork.hpp"
 #include "numa/memory_limit.hpp"
 #include "numa/topology.hpp"
 
@@ -22,6 +23,7 @@ std::string lines_only_in(const std::string& lines, const std::string& others) {
 
 /// What this rank alone would allow.
 Resources measure_here(const RankLayout& layout, const Options& options) {
+  const ForkDelay delay;  // the first call reads the topology, once for all threads
   const NodeMemory memory = node_memory();
   const int processes_on_node = std::max(launched_ranks_on_node(), layout.ranks_on_node);
   // The simulation has yet to allocate its own memory, and MPI needs some of /dev/shm too.

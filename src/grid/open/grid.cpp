@@ -4,6 +4,7 @@
 #include "grid/open/events.hpp"
 #include "grid/open/opening.hpp"
 #include "model/coordinate_box.hpp"
+#include "numa/fork.hpp"
 
 namespace gridcache {
 namespace {
@@ -74,12 +75,14 @@ Grid Grid::open(const std::filesystem::path& file, const Options& options) {
 
 Grid Grid::open(const GridSpec& spec) {
   std::vector<std::shared_ptr<OpenLevel>> levels;
-  for (const SourceSpec& source : sources_of(spec)) levels.push_back(open_level(alone(), source));
+  open_levels(alone(), sources_of(spec), levels);
   return GridState::make_grid(std::move(levels));
 }
 
 Grid from_array(const ArrayLayout& layout, const Numbers& values, const Options& options) {
-  return GridState::make_grid({open_level(alone(), source_of(layout, values, nullptr, options))});
+  std::vector<std::shared_ptr<OpenLevel>> levels;
+  open_levels(alone(), {source_of(layout, values, nullptr, options)}, levels);
+  return GridState::make_grid(std::move(levels));
 }
 
 Grid::Grid(std::shared_ptr<GridState> state) : state_{std::move(state)}, functions_{&state_->lookup()} {}
@@ -114,7 +117,10 @@ void Grid::decode(std::span<const std::byte> cell, std::span<double> values) con
 
 CellBox Grid::all_cells() const { return to_cell_box(state_->coarsest().cells.layout().all_cells(), dimensions()); }
 
-CellBox Grid::cells_in(const Box& box) const { return detail::cells_in(axes(), box); }
+CellBox Grid::cells_in(const Box& box) const {
+  state_->coarsest().require_coordinates();
+  return detail::cells_in(axes(), box);
+}
 
 bool Grid::prefetch(const Box& box) const {
   bool fit = true;
@@ -129,17 +135,20 @@ Grid Grid::level(std::size_t index) const {
   return GridState::make_grid({state_->levels[index]});
 }
 
+const GridDescription& Grid::description() const noexcept { return state_->coarsest().description; }
 const std::vector<Axis>& Grid::axes() const noexcept { return state_->coarsest().description.axes; }
 const std::vector<Field>& Grid::fields() const noexcept { return state_->coarsest().description.fields; }
 const Placement& Grid::placement() const noexcept { return state_->coarsest().recorder->placement(); }
 
 Counters Grid::counters() const {
+  const ForkDelay delay;
   Counters sum;
   for (const auto& opened : state_->levels) sum += opened->level.recorder->summary().counters;
   return sum;
 }
 
 std::vector<Counters> Grid::thread_counters() const {
+  const ForkDelay delay;
   std::map<std::uint32_t, Counters> by_slot;
   for (const auto& opened : state_->levels)
     for (const auto& [slot, counters] : opened->level.recorder->thread_counters()) by_slot[slot] += counters;
@@ -150,6 +159,7 @@ std::vector<Counters> Grid::thread_counters() const {
 }
 
 Report Grid::report() const {
+  const ForkDelay delay;
   Report report;
   for (const auto& opened : state_->levels) {
     const Recorder& recorder = *opened->level.recorder;

@@ -15,11 +15,11 @@ namespace {
 /// Carries out a plan.
 class Opening {
 public:
-  Opening(const Participants& who, const SourceSpec& spec)
+  Opening(const Participants& who, const SourceSpec& spec, const LevelUnits& units)
       : who_{who},
         spec_{spec},
         options_{agree_on_options(who.ranks, spec.name, spec.options)},
-        source_{who.ranks, spec, options_},
+        source_{who.ranks, spec, options_, units},
         decision_{decide(who, source_.description(), options_, spec.in_memory)} {}
 
   std::shared_ptr<OpenLevel> run() {
@@ -126,8 +126,13 @@ private:
 
 }  // namespace
 
-std::shared_ptr<OpenLevel> open_level(const Participants& who, const SourceSpec& spec) {
-  return Opening{who, spec}.run();
+void open_levels(const Participants& who, const std::vector<SourceSpec>& sources,
+                 std::vector<std::shared_ptr<OpenLevel>>& opened) {
+  LevelUnits units;
+  for (const SourceSpec& spec : sources) {
+    opened.push_back(Opening{who, spec, units}.run());
+    units.add(opened.back()->level.description);
+  }
 }
 
 }  // namespace gridcache::detail

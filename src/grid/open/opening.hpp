@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "grid/open/grid_state.hpp"
 #include "grid/open/participants.hpp"
@@ -8,7 +9,9 @@
 
 namespace gridcache::detail {
 
-/// Collective. Agrees on the options, describes the source, makes a plan and carries it out.
-GRIDCACHE_PRIVATE_API std::shared_ptr<OpenLevel> open_level(const Participants& who, const SourceSpec& spec);
+/// Collective. For each level of one grid: agrees on the options, describes the source, makes a plan and carries it
+/// out. It appends to `opened`, so that the caller can close those if a later one fails.
+GRIDCACHE_PRIVATE_API void open_levels(const Participants& who, const std::vector<SourceSpec>& sources,
+                                       std::vector<std::shared_ptr<OpenLevel>>& opened);
 
 }  // namespace gridcache::detail

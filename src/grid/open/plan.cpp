@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "model/axis_options.hpp"
 #include "rules/rules.hpp"
 
 namespace gridcache::detail {
@@ -47,7 +48,7 @@ Index grow(Index edges, const Index& longest, std::int64_t most_cells) {
 Index choose_edges(const GridDescription& grid, const Options& options, const Resources& resources, bool reads_file) {
   const auto cell_bytes = static_cast<std::int64_t>(grid.cell_bytes);
   const auto thread_cells = static_cast<std::int64_t>(resources.least_thread_cache_bytes) / cell_bytes;
-  const std::int64_t stencil = stencil_blocks(grid, options.interpolation);
+  const std::int64_t stencil = stencil_blocks(grid, method_of(grid, options));
   const std::int64_t preferred = (reads_file ? kFileBlockBytes : kCompactBlockBytes) / cell_bytes;
   const std::int64_t most_cells = std::min(preferred, std::max<std::int64_t>(thread_cells / (4 * stencil), 64));
 
@@ -89,7 +90,7 @@ void size_caches(Plan& plan, const GridDescription& grid, const Options& options
   plan.cache_per_block = std::max(block_bytes, kLeastCachePerBlock) * (plan.reads_file() && keeps_chunks ? 2 : 1);
   plan.cache_blocks = static_cast<std::int64_t>(resources.cache_bytes / plan.cache_per_block);
   plan.most_blocks_for_each = std::min(plan.cache_blocks / resources.threads, plan.layout.block_count());
-  plan.least_blocks_for_each = stencil_blocks(grid, options.interpolation);
+  plan.least_blocks_for_each = stencil_blocks(grid, method_of(grid, options));
 }
 
 }  // namespace

@@ -28,8 +28,9 @@ bool on_all_ranks(const Collective& ranks, bool mine) {
   return holds == 1;
 }
 
-SharedSource::SharedSource(const Collective& ranks, const SourceSpec& spec, const Options& options)
-    : ranks_{ranks}, spec_{spec}, options_{options} {
+SharedSource::SharedSource(const Collective& ranks, const SourceSpec& spec, const Options& options,
+                           const LevelUnits& units)
+    : ranks_{ranks}, spec_{spec}, options_{options}, units_{units} {
   ranks.together([&] {
     if (ranks.rank() != 0) return;
     open_here();
@@ -43,7 +44,7 @@ SharedSource::SharedSource(const Collective& ranks, const SourceSpec& spec, cons
 
 void SharedSource::open_here() {
   if (reader_) return;
-  auto opened = spec_.open(options_);
+  auto opened = view_of(spec_.open(options_), options_, units_);
   require_same(ranks_.rank() == 0 || opened->fingerprint() == fingerprint_);
   reader_ = std::move(opened);
 }

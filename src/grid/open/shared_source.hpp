@@ -9,7 +9,7 @@ namespace gridcache::detail {
 /// and must then find the same. Calls are collective unless they say otherwise.
 class SharedSource {
 public:
-  SharedSource(const Collective& ranks, const SourceSpec& spec, const Options& options);
+  SharedSource(const Collective& ranks, const SourceSpec& spec, const Options& options, const LevelUnits& units);
 
   [[nodiscard]] const GridDescription& description() const { return description_; }
   /// Null until this rank has opened it.
@@ -29,6 +29,7 @@ private:
   const Collective& ranks_;
   const SourceSpec& spec_;
   const Options& options_;
+  const LevelUnits& units_;
   std::shared_ptr<const CellReader> reader_;
   std::string fingerprint_;  ///< rank 0's
   GridDescription description_;

@@ -16,7 +16,7 @@ namespace {
 std::unique_ptr<Dataset> open_dataset(const std::filesystem::path& file) { return open_netcdf(file); }
 
 std::shared_ptr<const CellReader> open_file(const std::filesystem::path& file, const Options& options) {
-  return view_of(read_grid(open_dataset(file), options), options);
+  return read_grid(open_dataset(file), options);
 }
 
 }  // namespace
@@ -39,11 +39,25 @@ SourceSpec source_of(const ArrayLayout& layout, const Numbers& values, const Cel
 }  // namespace detail
 
 GridDescription describe(const std::filesystem::path& file, const Options& options) {
-  return detail::open_file(file, options)->description();
+  return std::move(describe(GridSpec{.levels = {{file, options}}}).front());
+}
+
+std::vector<GridDescription> describe(const GridSpec& spec) {
+  std::vector<GridDescription> levels;
+  detail::LevelUnits units;
+  for (const auto& [file, options] : spec.levels) {
+    levels.push_back(view_of(detail::open_file(file, options), options, units)->description());
+    units.add(levels.back());
+  }
+  return levels;
 }
 
 std::vector<std::string> list_variables(const std::filesystem::path& file) {
   return detail::each_text(grid_variables(*detail::open_dataset(file)), &detail::Variable::path);
+}
+
+std::vector<std::vector<std::string>> group_variables(const std::filesystem::path& file) {
+  return detail::group_variables(*detail::open_dataset(file));
 }
 
 }  // namespace gridcache

@@ -6,7 +6,7 @@
 
 #include <gridcache/array.hpp>
 #include "base/export.hpp"
-#include "io/cell_reader.hpp"
+#include "io/grid_view.hpp"
 
 namespace gridcache::detail {
 
@@ -16,7 +16,7 @@ struct SourceSpec {
   std::size_t level = 0;
   std::string name;
   Options options;
-  std::function<std::shared_ptr<const CellReader>(const Options&)> open;
+  std::function<std::shared_ptr<const CellReader>(const Options&)> open;  ///< before `view_of`
   bool in_memory = false;  ///< each rank has a box of it, and only while it opens
 };
 

@@ -6,6 +6,8 @@
 #include "base/number_type.hpp"
 #include "base/strided_copy.hpp"
 #include "model/axis_geometry.hpp"
+#include "model/axis_options.hpp"
+#include "model/cell_edges.hpp"
 #include "model/coordinate_box.hpp"
 #include "model/description_archive.hpp"
 
@@ -17,11 +19,12 @@ public:
   ArrayReader(const ArrayLayout& layout, const Numbers& values, const CellBox* held, const Options& options)
       : values_{values.bytes} {
     description_.source = layout.name;
-    if (!options.variables.empty() || !options.axes.empty() || options.region)
-      fail(ErrorKind::option, "{}: variables, axes and region pick from files; describe an array as it is to be used",
-           layout.name);
+    if (!options.variables.empty() || !options.axes.empty() || options.region || !options.slice.empty())
+      fail(ErrorKind::option,
+           "{}: variables, axes, region and slice pick from files; describe an array as it is to be used", layout.name);
     for (const std::string& name : layout.fields) {
       description_.fields.push_back({.name = name, .type = values.type, .offset_bytes = description_.cell_bytes});
+      if (options.file_units.contains(name)) description_.fields.back().units = options.file_units.at(name);
       description_.cell_bytes += size_of(values.type);
     }
     std::vector<std::int64_t> lengths;
@@ -31,6 +34,12 @@ public:
       const std::size_t d = description_.axes.size();
       axis.size = lengths[d];
       axis.dimension = axis.name = axis.name.empty() ? fmt::format("x{}", d) : axis.name;
+      if (const std::string* units = entry_for(options.file_units, axis)) axis.units = *units;
+      if (!axis.edges.empty()) check_edges(axis);
+      if (axis.slack.size() != axis.nodes.size()) axis.slack.clear();
+      axis.latitude = false;  // the caller has chosen the order
+      pin_single_node(axis);
+      unwrap_longitudes(axis);
       derive_geometry(axis, layout.name, options.registration);
       description_.axes.push_back(std::move(axis));
     }
@@ -54,6 +63,15 @@ public:
   void keep_chunks(std::size_t /*bytes*/) const override {}
 
 private:
+  void check_edges(Axis& axis) const {
+    if (axis.edges.size() != 2 * axis.nodes.size())
+      fail(ErrorKind::usage, "{}: axis '{}' needs two edges for each of its nodes", description_.source, axis.name);
+    std::vector<double> edges = std::exchange(axis.edges, {});
+    if (axis.size == 1 && edges[0] == edges[1]) return;  // as another grid describes a single node
+    if (const EdgeFault fault = adopt_edges(axis, std::move(edges), 0); fault != EdgeFault::none)
+      fail(ErrorKind::usage, "{}: the edges of axis '{}': {}", description_.source, axis.name, describe(fault));
+  }
+
   GridDescription description_;
   IndexBox held_;
   std::span<const std::byte> values_;

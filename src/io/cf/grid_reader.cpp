@@ -18,13 +18,13 @@ class GridReader final : public CellReader {
 public:
   GridReader(std::unique_ptr<Dataset> dataset, const Options& options) : dataset_{std::move(dataset)} {
     description_.source = dataset_->name();
-    for (const Choice& choice : choose_variables(*dataset_, options.variables)) add_fields(choice, options.decode);
+    for (const Choice& choice : choose_variables(*dataset_, options.variables)) add_fields(choice, options);
 
     const Variable& first = *variables_.front();
     std::vector<std::int64_t> lengths(first.dimensions.size());
     std::ranges::transform(first.dimensions, lengths.begin(), &Dimension::length);
     require_within_limits(dataset_->name(), lengths, description_.fields.size(), description_.cell_bytes);
-    description_.axes = read_axes(*dataset_, variables_, options.registration);
+    read_axes(*dataset_, variables_, options, description_);
     flat_ = description_.axes.size() != lengths.size();
 
     for (const Variable* variable : variables_) {
@@ -76,7 +76,7 @@ public:
   }
 
 private:
-  void add_fields(const Choice& choice, bool decode) {
+  void add_fields(const Choice& choice, const Options& options) {
     std::size_t offset = 0;
     auto known = variables_.begin();
     for (; known != variables_.end() && *known != choice.variable; ++known) offset += (*known)->element_bytes;
@@ -85,7 +85,7 @@ private:
       description_.variables.push_back(choice.variable->path);
       description_.cell_bytes += choice.variable->element_bytes;
     }
-    for (Field& field : describe_fields(*dataset_, *choice.variable, decode)) {
+    for (Field& field : describe_fields(*dataset_, *choice.variable, options)) {
       field.offset_bytes += offset;
       if (choice.covers(field.name)) description_.fields.push_back(std::move(field));
     }

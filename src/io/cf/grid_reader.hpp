@@ -9,8 +9,7 @@
 
 namespace gridcache::detail {
 
-/// The grid that the options `variables`, `decode` and `registration` pick out of a dataset. Reads the axes, and no
-/// cell.
+/// The grid that the options pick out of a dataset, before `view_of` changes it. Reads the coordinates, and no cell.
 GRIDCACHE_PRIVATE_API std::shared_ptr<const CellReader> read_grid(std::unique_ptr<Dataset> dataset,
                                                                   const Options& options);
 

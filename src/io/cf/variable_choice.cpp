@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
-#include "io/cf/axes.hpp"
+#include "io/cf/flat_gmt.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -56,17 +57,48 @@ std::vector<const Variable*> grid_variables(const Dataset& dataset) {
     if (is_flat_gmt_grid(dataset, variable)) return {&variable};
     for (const char* attribute : {"bounds", "climatology", "coordinates"})
       for (const std::string& name : split(dataset.text(&variable, attribute), " ,"))
-        if (name != variable.name) auxiliary.insert(name);
+        if (name != variable.name) auxiliary.insert(name.substr(name.rfind('/') + 1));
   }
   std::vector<const Variable*> found;
   for (const Variable& variable : dataset.variables()) {
     const bool is_axis = variable.dimensions.size() == 1 && variable.dimensions[0].name == variable.name;
-    if (!variable.members.empty() && !variable.dimensions.empty() && !is_axis && !auxiliary.contains(variable.name))
+    if (!variable.members.empty() && !variable.is_opaque && !variable.dimensions.empty() && !is_axis &&
+        !auxiliary.contains(variable.name))
       found.push_back(&variable);
   }
   const auto is_list = [](const Variable* variable) { return variable->dimensions.size() == 1; };
   if (!std::ranges::all_of(found, is_list)) std::erase_if(found, is_list);
   return found;
+}
+
+std::vector<std::vector<std::string>> group_variables(const Dataset& dataset) {
+  constexpr double kMostBytes = 16 << 20;
+  constexpr std::size_t kMostVariables = 512;
+  std::vector<std::vector<std::string>> groups;
+  std::map<std::string, std::size_t> unfilled;  // by what its variables have in common
+  std::map<int, int> lists_along;
+  for (const Variable& variable : dataset.variables())
+    if (variable.dimensions.size() == 1) ++lists_along[variable.dimensions[0].id];
+  for (const Variable* variable : grid_variables(dataset)) {
+    const Chunking chunking = dataset.chunking(*variable);
+    std::string kind = fmt::format("{}|{}|{}|{}|{}|{}", variable->group_prefix(), fmt::join(chunking.edges, ","),
+                                   chunking.filtered, variable->element_bytes, dataset.text(variable, "coordinates"),
+                                   dataset.text(variable, "grid_mapping"));
+    auto bytes = static_cast<double>(variable->element_bytes);
+    for (const Dimension& dimension : variable->dimensions) {
+      kind += fmt::format("|{}", dimension.id);
+      bytes *= static_cast<double>(dimension.length);
+    }
+    // Of two lists along a dimension, each can be the other's axis, unless they are opened together.
+    if (!variable->is_plain() || (variable->dimensions.size() == 1 && lists_along[variable->dimensions[0].id] == 2))
+      kind = variable->path;
+    const std::size_t group = unfilled.try_emplace(kind, groups.size()).first->second;
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].push_back(variable->path);
+    const std::size_t count = groups[group].size();
+    if (count == kMostVariables || static_cast<double>(count + 1) * bytes > kMostBytes) unfilled.erase(kind);
+  }
+  return groups;
 }
 
 std::vector<Choice> choose_variables(const Dataset& dataset, const std::vector<std::string>& names) {

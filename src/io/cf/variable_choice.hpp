@@ -21,6 +21,9 @@ struct Choice {
 /// The variables that hold data, as opposed to coordinates, their bounds and text.
 std::vector<const Variable*> grid_variables(const Dataset& dataset);
 
+/// As the public `group_variables`.
+std::vector<std::vector<std::string>> group_variables(const Dataset& dataset);
+
 /// Resolves the `variables` option; all choices have the same dimensions.
 std::vector<Choice> choose_variables(const Dataset& dataset, const std::vector<std::string>& names);
 

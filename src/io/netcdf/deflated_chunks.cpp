@@ -99,13 +99,11 @@ public:
 private:
   /// Empty if that fails.
   std::span<const std::byte> read_stored(const Hdf5Handle& dataset, const Index& first, Scratch& scratch) const {
-    std::array<std::uint64_t, kMaxDimensions> offsets{};
-    std::reverse_copy(first.begin(), first.begin() + variable_.dimensions.size(), offsets.begin());
-    std::uint64_t bytes = 0;
+    const ChunkOffsets offsets = chunk_offsets(first, variable_.dimensions.size());
+    const std::uint64_t bytes = stored_bytes_of_chunk(dataset, offsets);
     std::uint32_t skipped_filters = 0;
     const std::lock_guard lock{netcdf_mutex()};
-    if (H5Dget_chunk_storage_size(dataset.get(), offsets.data(), &bytes) < 0 || bytes == 0 ||
-        bytes > static_cast<std::uint64_t>(on_disk_.bytes()) ||
+    if (bytes == 0 || bytes > static_cast<std::uint64_t>(on_disk_.bytes()) ||
         H5Dread_chunk(dataset.get(), kHdf5Default, offsets.data(), &skipped_filters, scratch.of(bytes)) < 0 ||
         skipped_filters != 0)
       return {};
@@ -125,7 +123,7 @@ private:
 
 std::unique_ptr<DeflatedChunks> DeflatedChunks::open(const FileOnDisk& file, const std::string& hdf5_path,
                                                      const Variable& variable, const Chunking& chunking) {
-  if (!chunking.filtered) return nullptr;
+  if (!chunking.filtered || H5Dread_chunk == nullptr) return nullptr;
   auto chunks = std::make_unique<Hdf5Chunks>(file, hdf5_path, variable, chunking);
   return chunks->inspect() ? std::move(chunks) : nullptr;
 }

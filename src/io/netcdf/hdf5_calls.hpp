@@ -15,6 +15,7 @@ using Hdf5Id = std::int64_t;
 [[gnu::weak]] Hdf5Id H5Dopen2(Hdf5Id file, const char* name, Hdf5Id access);
 [[gnu::weak]] Hdf5Id H5Dget_create_plist(Hdf5Id dataset);
 [[gnu::weak]] Hdf5Id H5Dget_space(Hdf5Id dataset);
+[[gnu::weak]] std::uint64_t H5Dget_storage_size(Hdf5Id dataset);
 [[gnu::weak]] Hdf5Id H5Dget_type(Hdf5Id dataset);
 [[gnu::weak]] int H5Dget_chunk_storage_size(Hdf5Id dataset, const std::uint64_t* first, std::uint64_t* bytes);
 [[gnu::weak]] int H5Dread_chunk(Hdf5Id dataset, Hdf5Id transfer, const std::uint64_t* first,

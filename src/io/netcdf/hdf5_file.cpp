@@ -9,8 +9,8 @@ namespace gridcache::detail {
 namespace {
 
 Hdf5Id open_for_reading(const FileOnDisk& file) {
-  // The newest of the calls that are declared; an HDF5 that has them has the others.
-  if (H5Dread_chunk == nullptr || H5Dget_chunk_storage_size == nullptr) return -1;
+  // An HDF5 that has this call has the others too, but perhaps not H5Dread_chunk.
+  if (H5Dget_chunk_storage_size == nullptr) return -1;
   const std::lock_guard lock{netcdf_mutex()};
   return H5Fopen(file.path_of_descriptor().c_str(), 0, kHdf5Default);
 }
@@ -36,6 +36,24 @@ std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset) {
   std::array<std::uint64_t, 32> slowest_first{};  // HDF5 allows that many
   const int rank = std::max(H5Sget_simple_extent_dims(space.get(), slowest_first.data(), nullptr), 0);
   return {slowest_first.rend() - rank, slowest_first.rend()};
+}
+
+ChunkOffsets chunk_offsets(const Index& first, std::size_t dimensions) {
+  ChunkOffsets offsets{};
+  std::reverse_copy(first.begin(), first.begin() + dimensions, offsets.begin());
+  return offsets;
+}
+
+std::uint64_t stored_bytes(const Hdf5Handle& dataset) {
+  const std::lock_guard lock{netcdf_mutex()};
+  return H5Dget_storage_size(dataset.get());
+}
+
+std::uint64_t stored_bytes_of_chunk(const Hdf5Handle& dataset, const ChunkOffsets& first) {
+  const std::lock_guard lock{netcdf_mutex()};
+  std::uint64_t bytes = 0;
+  // For an absent chunk, some versions fail and others give 0.
+  return H5Dget_chunk_storage_size(dataset.get(), first.data(), &bytes) < 0 ? 0 : bytes;
 }
 
 }  // namespace gridcache::detail

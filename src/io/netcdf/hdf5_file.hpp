@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/index_box.hpp"
 #include "io/file_on_disk.hpp"
 #include "io/netcdf/hdf5_calls.hpp"
 
@@ -37,5 +38,13 @@ private:
 
 /// x first, and empty if HDF5 cannot tell. Along an unlimited dimension, they can be less than netCDF says.
 std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset);
+
+/// A chunk's first cell, as HDF5 takes it.
+using ChunkOffsets = std::array<std::uint64_t, kMaxDimensions>;
+ChunkOffsets chunk_offsets(const Index& first, std::size_t dimensions);
+
+/// Both give 0 for what was never written.
+std::uint64_t stored_bytes(const Hdf5Handle& dataset);
+std::uint64_t stored_bytes_of_chunk(const Hdf5Handle& dataset, const ChunkOffsets& first);
 
 }  // namespace gridcache::detail

@@ -2,14 +2,21 @@
 
 #include "base/fail.hpp"
 #include "io/netcdf/hdf5_calls.hpp"
+#include "numa/fork.hpp"
 
 namespace gridcache {
 
 void NetcdfMutex::lock() {
+  detail::delay_fork();
   mutex_.lock();
   // netCDF probes for attributes that may be absent, and HDF5 would print each miss.
   thread_local bool is_quiet = false;
   if (!is_quiet && H5Eset_auto2 != nullptr) is_quiet = H5Eset_auto2(0, nullptr, nullptr) >= 0;
+}
+
+void NetcdfMutex::unlock() {
+  mutex_.unlock();
+  detail::allow_fork();
 }
 
 NetcdfMutex& netcdf_mutex() {

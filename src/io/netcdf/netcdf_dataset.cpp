@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <map>
 
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
@@ -15,6 +16,8 @@
 #include "io/netcdf/deflated_chunks.hpp"
 #include "io/netcdf/hdf5_file.hpp"
 #include "io/netcdf/netcdf_call.hpp"
+#include "io/netcdf/written_cells.hpp"
+#include "numa/fork.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -34,10 +37,12 @@ public:
   [[nodiscard]] const std::string& name() const override { return on_disk_.name(); }
   [[nodiscard]] const FileOnDisk* file() const override { return &on_disk_; }
   [[nodiscard]] const std::vector<Variable>& variables() const override { return variables_; }
+  [[nodiscard]] std::vector<std::string> attribute_names(const Variable& owner) const override;
   [[nodiscard]] std::string text(const Variable* owner, const char* attribute) const override;
   [[nodiscard]] NumberAttribute numbers(const Variable* owner, const char* attribute) const override;
   [[nodiscard]] std::vector<std::byte> fill_element(const Variable& variable) const override;
   [[nodiscard]] std::optional<long double> default_fill(NumberType type) const override;
+  [[nodiscard]] bool has_unwritten_cells(const Variable& variable) const override;
   void read(const Variable& variable, const IndexBox& box, std::byte* elements) const override;
   [[nodiscard]] Chunking chunking(const Variable& variable) const override;
   void expect_whole_chunks(const Variable& variable) override;
@@ -54,19 +59,23 @@ private:
     int type = 0;
     std::size_t length = 0;
   };
+  /// What HDF5 tells of a variable, and netCDF does not.
+  struct Storage {
+    std::string hdf5_path;  ///< empty if HDF5 cannot tell
+    /// Set if a dimension other than the slowest is unlimited: the extents that the variable has been written to, or
+    /// none if they cannot be told.
+    std::optional<std::vector<std::int64_t>> extents;
+    bool is_filled = true;  ///< whether a read gives the fill value for cells that were never written
+  };
   /// How netCDF and HDF5 know a variable.
   struct Stored {
     int group = 0;
     int id = 0;
-    bool shares_name_with_dimension = false;  ///< without being its coordinates
-    /// Set if a dimension other than the slowest is unlimited: the extents that the variable has been written to, or
-    /// none if they cannot be told.
-    std::optional<std::vector<std::int64_t>> written;
+    bool has_inner_unlimited = false;
     std::unique_ptr<DeflatedChunks> deflated;
-
-    [[nodiscard]] std::string hdf5_path(const Variable& variable) const {
-      return shares_name_with_dimension ? variable.group_prefix() + "_nc4_non_coord_" + variable.name : variable.path;
-    }
+    // Found when they are first needed, under netCDF's lock: a file may have thousands of variables.
+    mutable std::optional<Storage> storage;
+    mutable std::unique_ptr<WrittenCells> written;
   };
 
   [[nodiscard]] std::size_t index_of(const Variable& variable) const {
@@ -75,18 +84,31 @@ private:
   }
   [[nodiscard]] const Stored& stored(const Variable& variable) const { return stored_[index_of(variable)]; }
 
+  [[nodiscard]] const Storage& storage_of(const Variable& variable) const;
+  /// Null if HDF5 cannot tell.
+  [[nodiscard]] const WrittenCells* written_cells(const Variable& variable) const;
+  /// The id of a variable's group, or of the root for null. It needs netCDF's lock.
+  [[nodiscard]] int group_of(const Variable* variable) const;
+  [[nodiscard]] const Dimension& dimension_of(int group, int id);
+
   void check(int status, std::string_view doing = "read its header") const;
   [[nodiscard]] Attribute find(const Variable* owner, const char* attribute) const;
   /// `unlimited` are those dimensions of the groups above.
   void list_group(int group, const std::string& prefix, std::vector<int> unlimited);
   /// False if the type holds strings or other pointers, which cannot be copied as bytes.
   bool list_members(int type, const std::string& name, std::size_t offset, std::vector<Member>& members) const;
+  void read_within_extents(const Variable& variable, const IndexBox& box, std::byte* elements) const;
   void read_box(const Variable& variable, const IndexBox& box, std::byte* elements) const;
+  /// Marks `part` of the elements of `box` as never written.
+  void blank(const Variable& variable, const IndexBox& part, const IndexBox& box, std::byte* elements) const;
   /// What a cell holds that was never written.
   [[nodiscard]] std::vector<std::byte> blank_element(const Variable& variable) const;
 
   FileOnDisk on_disk_;
-  Handle handle_;
+  mutable Handle handle_;
+  bool is_hdf5_ = false;
+  mutable std::uint32_t fork_generation_ = fork_generation();
+  std::map<int, Dimension> dimensions_;
   std::vector<Variable> variables_;
   std::vector<Stored> stored_;  ///< for each variable
 };
@@ -103,7 +125,67 @@ NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path}
   // netCDF would take some relative names for URLs.
   check(nc_open(absolute(path).c_str(), NC_NOWRITE, &id), "open it");
   handle_.id = id;
+  int format = 0;
+  check(nc_inq_format_extended(id, &format, nullptr));
+  is_hdf5_ = format == NC_FORMATX_NC_HDF5;
   list_group(id, "", {});
+}
+
+int NetcdfDataset::group_of(const Variable* variable) const {
+  if (is_hdf5_) return variable != nullptr ? stored(*variable).group : handle_.id;
+  // HDF5 reads by position. netCDF seeks in a classic file, and a child of fork shares that offset with its parent.
+  if (fork_generation_ != fork_generation()) {
+    Handle own;
+    check(nc_open(on_disk_.path_of_descriptor().c_str(), NC_NOWRITE, &own.id), "open it again after fork");
+    std::swap(handle_.id, own.id);
+    fork_generation_ = fork_generation();
+  }
+  return handle_.id;
+}
+
+const Dimension& NetcdfDataset::dimension_of(int group, int id) {
+  // For the length of an unlimited one, netCDF looks at every variable.
+  if (!dimensions_.contains(id)) {
+    Name name{};
+    std::size_t length = 0;
+    check(nc_inq_dim(group, id, name.data(), &length));
+    dimensions_[id] = {id, name.data(), static_cast<std::int64_t>(length)};
+  }
+  return dimensions_[id];
+}
+
+const NetcdfDataset::Storage& NetcdfDataset::storage_of(const Variable& variable) const {
+  const Stored& known = stored(variable);
+  const std::lock_guard lock{netcdf_mutex()};
+  if (known.storage) return *known.storage;
+  if (!is_hdf5_) return known.storage.emplace();
+  Storage storage;
+  int no_fill = 0;
+  check(nc_inq_var_fill(known.group, known.id, &no_fill, nullptr));
+  storage.is_filled = no_fill == 0;
+  const Hdf5File file{on_disk_};
+  // A variable has the first name if a dimension has its own, or once had.
+  for (const std::string& path : {variable.group_prefix() + "_nc4_non_coord_" + variable.name, variable.path})
+    if (storage.hdf5_path.empty() && file.dataset(path).get() >= 0) storage.hdf5_path = path;
+  if (known.has_inner_unlimited) storage.extents = extents_of(file.dataset(storage.hdf5_path));
+  return known.storage.emplace(std::move(storage));
+}
+
+const WrittenCells* NetcdfDataset::written_cells(const Variable& variable) const {
+  const std::string& path = storage_of(variable).hdf5_path;
+  const std::lock_guard lock{netcdf_mutex()};
+  auto& written = stored(variable).written;
+  if (!written && !path.empty())
+    written = std::make_unique<WrittenCells>(on_disk_, path, variable, chunking(variable).edges);
+  return written.get();
+}
+
+bool NetcdfDataset::has_unwritten_cells(const Variable& variable) const {
+  const WrittenCells* written = written_cells(variable);
+  if (written == nullptr || variable.dimensions.size() > kMaxDimensions) return false;
+  IndexBox all;
+  std::ranges::transform(variable.dimensions, all.count.begin(), &Dimension::length);
+  return written->any_unwritten_in(all);
 }
 
 void NetcdfDataset::check(int status, std::string_view doing) const { check_netcdf(status, name(), doing); }
@@ -113,9 +195,6 @@ void NetcdfDataset::list_group(int group, const std::string& prefix, std::vector
   check(nc_inq_unlimdims(group, &count, nullptr));
   unlimited.resize(unlimited.size() + static_cast<std::size_t>(count));
   check(nc_inq_unlimdims(group, nullptr, unlimited.data() + unlimited.size() - count));
-  check(nc_inq_dimids(group, &count, nullptr, 0));
-  std::vector<int> own_dimensions(static_cast<std::size_t>(count));
-  check(nc_inq_dimids(group, nullptr, own_dimensions.data(), 0));
   check(nc_inq_nvars(group, &count));
   Name name{};
   for (int id = 0; id < count; ++id) {
@@ -126,19 +205,16 @@ void NetcdfDataset::list_group(int group, const std::string& prefix, std::vector
     Stored& known = stored_.emplace_back(Stored{.group = group, .id = id});
     std::vector<int> dimensions(static_cast<std::size_t>(rank));
     check(nc_inq_vardimid(group, id, dimensions.data()));
-    if (int named = 0; rank > 0 && nc_inq_dimid(group, name.data(), &named) == NC_NOERR)
-      known.shares_name_with_dimension = named != dimensions.front() && std::ranges::count(own_dimensions, named) > 0;
-    if (rank > 1 && std::find_first_of(dimensions.begin() + 1, dimensions.end(), unlimited.begin(), unlimited.end()) !=
-                        dimensions.end())
-      known.written = extents_of(Hdf5File{on_disk_}.dataset(known.hdf5_path(variable)));
+    known.has_inner_unlimited = rank > 1 && std::find_first_of(dimensions.begin() + 1, dimensions.end(),
+                                                               unlimited.begin(), unlimited.end()) != dimensions.end();
     std::ranges::reverse(dimensions);
-    for (const int dimension : dimensions) {
-      std::size_t length = 0;
-      check(nc_inq_dim(group, dimension, name.data(), &length));
-      variable.dimensions.push_back({dimension, name.data(), static_cast<std::int64_t>(length)});
-    }
+    for (const int dimension : dimensions) variable.dimensions.push_back(dimension_of(group, dimension));
     check(nc_inq_type(group, type, nullptr, &variable.element_bytes));
     if (!list_members(type, "", 0, variable.members)) variable.members.clear();
+    int kind = 0;
+    if (type > NC_MAX_ATOMIC_TYPE) check(nc_inq_user_type(group, type, nullptr, nullptr, nullptr, nullptr, &kind));
+    variable.is_opaque = kind == NC_OPAQUE;
+    variable.is_enumeration = kind == NC_ENUM;
     variables_.push_back(std::move(variable));
   }
 
@@ -156,10 +232,12 @@ bool NetcdfDataset::list_members(int type, const std::string& name, std::size_t 
   if (const auto number = number_type(type)) members.push_back({name, *number, offset});
   if (type <= NC_MAX_ATOMIC_TYPE) return type != NC_STRING;
   nc_type base = NC_NAT;
-  std::size_t count = 0;
+  std::size_t count = 0, size = 0;
   int kind = 0;
-  check(nc_inq_user_type(handle_.id, type, nullptr, nullptr, &base, &count, &kind));
+  check(nc_inq_user_type(handle_.id, type, nullptr, &size, &base, &count, &kind));
   if (kind == NC_ENUM) return list_members(base, name, offset, members);
+  for (std::size_t b = 0; kind == NC_OPAQUE && name.empty() && b < std::min(size, kMaxFields + 1); ++b)
+    members.push_back({fmt::format("byte[{}]", b), NumberType::uint8, b});
   for (int m = 0; kind == NC_COMPOUND && m < static_cast<int>(count); ++m) {
     Name member{};
     std::size_t member_offset = 0;
@@ -181,11 +259,23 @@ bool NetcdfDataset::list_members(int type, const std::string& name, std::size_t 
 }
 
 NetcdfDataset::Attribute NetcdfDataset::find(const Variable* owner, const char* attribute) const {
-  Attribute found{owner != nullptr ? stored(*owner).group : handle_.id,
-                  owner != nullptr ? stored(*owner).id : NC_GLOBAL};
+  Attribute found{group_of(owner), owner != nullptr ? stored(*owner).id : NC_GLOBAL};
   const int status = nc_inq_att(found.group, found.owner, attribute, &found.type, &found.length);
   if (status != NC_ENOTATT) check(status);
   return found;
+}
+
+std::vector<std::string> NetcdfDataset::attribute_names(const Variable& owner) const {
+  const std::lock_guard lock{netcdf_mutex()};
+  int count = 0;
+  check(nc_inq_varnatts(group_of(&owner), stored(owner).id, &count));
+  std::vector<std::string> names;
+  for (int n = 0; n < count; ++n) {
+    Name name{};
+    check(nc_inq_attname(group_of(&owner), stored(owner).id, n, name.data()));
+    names.emplace_back(name.data());
+  }
+  return names;
 }
 
 std::string NetcdfDataset::text(const Variable* owner, const char* attribute) const {
@@ -226,41 +316,39 @@ std::vector<std::byte> NetcdfDataset::fill_element(const Variable& variable) con
   const std::lock_guard lock{netcdf_mutex()};
   const Attribute found = find(&variable, "_FillValue");
   nc_type type = NC_NAT;
-  check(nc_inq_vartype(stored(variable).group, stored(variable).id, &type));
+  check(nc_inq_vartype(group_of(&variable), stored(variable).id, &type));
   if (found.type != type || found.length != 1) return {};
   std::vector<std::byte> element(variable.element_bytes);
-  check(nc_get_att(stored(variable).group, stored(variable).id, "_FillValue", element.data()));
+  check(nc_get_att(group_of(&variable), stored(variable).id, "_FillValue", element.data()));
   return element;
 }
 
 std::optional<long double> NetcdfDataset::default_fill(NumberType type) const {
-  // As netCDF's guide says, the range of a byte is too small to give up a value unasked.
-  if (size_of(type) == 1) return std::nullopt;
   return kNetcdfFills[static_cast<std::size_t>(type)];
 }
 
 void NetcdfDataset::expect_whole_chunks(const Variable& variable) {
-  Stored& known = stored_[index_of(variable)];
-  known.deflated = DeflatedChunks::open(on_disk_, known.hdf5_path(variable), variable, chunking(variable));
+  stored_[index_of(variable)].deflated =
+      DeflatedChunks::open(on_disk_, storage_of(variable).hdf5_path, variable, chunking(variable));
 }
 
 Chunking NetcdfDataset::chunking(const Variable& variable) const {
   const std::lock_guard lock{netcdf_mutex()};
   int storage = NC_CONTIGUOUS;
   std::vector<std::size_t> edges(variable.dimensions.size());
-  check(nc_inq_var_chunking(stored(variable).group, stored(variable).id, &storage, edges.data()));
+  check(nc_inq_var_chunking(group_of(&variable), stored(variable).id, &storage, edges.data()));
   if (storage != NC_CHUNKED) return {};
   std::size_t filters = 0;
-  check(nc_inq_var_filter_ids(stored(variable).group, stored(variable).id, &filters, nullptr));
+  check(nc_inq_var_filter_ids(group_of(&variable), stored(variable).id, &filters, nullptr));
   return {{edges.rbegin(), edges.rend()}, filters > 0};
 }
 
 void NetcdfDataset::set_chunk_cache(const Variable& variable, std::size_t bytes) const {
-  if (stored(variable).shares_name_with_dimension)
-    return;                                   // netCDF 4.9.0 would go on to read the dimension in its place
+  // netCDF 4.9.0 would open it again by its own name, which is then nothing, or a dimension.
+  if (storage_of(variable).hdf5_path != variable.path) return;
   constexpr std::size_t kHashEntries = 4133;  // a prime, as HDF5 advises
   const std::lock_guard lock{netcdf_mutex()};
-  check(nc_set_var_chunk_cache(stored(variable).group, stored(variable).id, bytes, kHashEntries, 0),
+  check(nc_set_var_chunk_cache(group_of(&variable), stored(variable).id, bytes, kHashEntries, 0),
         "size its chunk cache");
 }
 
@@ -279,17 +367,34 @@ std::vector<std::byte> NetcdfDataset::blank_element(const Variable& variable) co
 void NetcdfDataset::read(const Variable& variable, const IndexBox& box, std::byte* elements) const {
   const Stored& known = stored(variable);
   if (known.deflated && known.deflated->read(box, elements)) return;
-  if (!known.written) return read_box(variable, box, elements);
+  if (storage_of(variable).is_filled) return read_within_extents(variable, box, elements);
+  const WrittenCells* written = written_cells(variable);
+  if (written == nullptr) blank(variable, box, box, elements);  // enough for the files that netCDF itself wrote
+  read_within_extents(variable, box, elements);
+  if (written == nullptr) return;
+  for (const IndexBox& part : written->unwritten_in(box)) blank(variable, part, box, elements);
+}
+
+void NetcdfDataset::blank(const Variable& variable, const IndexBox& part, const IndexBox& box,
+                          std::byte* elements) const {
+  const std::size_t bytes = variable.element_bytes;
+  const Strided target{box.offset_of(part.first) * static_cast<std::int64_t>(bytes), strides_of(box.count, bytes)};
+  StridedCopy{{}, target, part.count, bytes}(blank_element(variable).data(), elements);
+}
+
+void NetcdfDataset::read_within_extents(const Variable& variable, const IndexBox& box, std::byte* elements) const {
+  const auto& extents = storage_of(variable).extents;
+  if (!extents) return read_box(variable, box, elements);
   // netCDF 4.9.0 misplaces the cells of a box that reaches past what was written.
-  if (known.written->size() != variable.dimensions.size())
+  if (extents->size() != variable.dimensions.size())
     fail(ErrorKind::file, "{}: cannot tell how much of '{}' was written; copy the file with nccopy -u", name(),
          variable.path);
   IndexBox written;
-  std::ranges::copy(*known.written, written.count.begin());
+  std::ranges::copy(*extents, written.count.begin());
   const IndexBox part = intersect(box, written);
   if (part == box) return read_box(variable, box, elements);
   const std::size_t bytes = variable.element_bytes;
-  StridedCopy{{}, {0, strides_of(box.count, bytes)}, box.count, bytes}(blank_element(variable).data(), elements);
+  blank(variable, box, box, elements);
   if (part.cells() == 0) return;
   std::vector<std::byte> found(static_cast<std::size_t>(part.cells()) * bytes);
   read_box(variable, part, found.data());
@@ -302,7 +407,7 @@ void NetcdfDataset::read_box(const Variable& variable, const IndexBox& box, std:
   std::reverse_copy(box.first.begin(), box.first.begin() + variable.dimensions.size(), start.begin());
   std::reverse_copy(box.count.begin(), box.count.begin() + variable.dimensions.size(), edges.begin());
   std::unique_lock lock{netcdf_mutex()};
-  const int status = nc_get_vara(stored(variable).group, stored(variable).id, start.data(), edges.data(), elements);
+  const int status = nc_get_vara(group_of(&variable), stored(variable).id, start.data(), edges.data(), elements);
   lock.unlock();
   // netCDF reads zeros from a file that was cut short, and new cells from one that was written over.
   on_disk_.require_unchanged();
