@@ -57,7 +57,7 @@ Cut::Cut(const Axis& axis, double coordinate, const Options& options, const std:
   const AxisView& view = geometry.axis(0);
   const double shifted = rules::shift_longitude<ScalarOps>(view, coordinate);
   bool inside = true;
-  const double index = rules::locate<ScalarOps>(view, view.node_table, shifted, inside);
+  const double index = rules::locate<ScalarOps, Indexing::between_nodes>(view, shifted, inside);
   if (!std::isfinite(coordinate) || (!inside && outside_along(axis, options) != Outside::clamp))
     fail(ErrorKind::option, "{}: slice: {} = {} is outside the axis, which runs from {} to {}{}", source, axis.name,
          coordinate, axis.lower, axis.upper, view.has_gaps ? " with gaps" : "");

@@ -85,17 +85,14 @@ AxisView Geometry::make_view(const Axis& axis, Interpolation interpolation) {
   if (!blends) view.snap = 0.5;  // for a method that blends along other axes
   if (view.even) return view;
 
-  using Kind = SegmentTable::Kind;
-  const SegmentTable& cells =
-      tables_.emplace_back(axis, view.span, axis.edges.empty() ? Kind::between_nodes : Kind::by_edges);
+  const SegmentTable& cells = tables_.emplace_back(axis, view.span, Indexing::by_cell);
   view.node_table = view.cell_table = cells.view();
   if (view.has_virtual_node)
     (axis.descending ? view.between_nodes.min : view.between_nodes.max) = cells.last_before_virtual_node();
   else
     view.between_nodes = view.span;
   view.rounds_to_node = view.between_nodes;
-  if (blends && !axis.edges.empty())
-    view.node_table = tables_.emplace_back(axis, view.span, Kind::between_nodes).view();
+  if (blends) view.node_table = tables_.emplace_back(axis, view.span, Indexing::between_nodes).view();
   for (std::int64_t i = 0; i < axis.size && !view.has_gaps; ++i) view.has_gaps = gap_after(axis, i).has_value();
   return view;
 }

@@ -9,7 +9,7 @@
 
 namespace gridcache::detail {
 
-SegmentTable::SegmentTable(const Axis& axis, Interval span, Kind kind) {
+SegmentTable::SegmentTable(const Axis& axis, Interval span, Indexing indexing) {
   const double sign = sign_of(axis);
   view_ = {.sign = sign, .lowest = std::min(sign * span.min, sign * span.max)};
   const std::int64_t count = axis.size + (axis.period == axis.size ? 1 : 0);
@@ -17,16 +17,17 @@ SegmentTable::SegmentTable(const Axis& axis, Interval span, Kind kind) {
   const auto turn = [&](std::int64_t i) { return i == axis.size ? kFullCircle : 0; };
   const auto node = [&](std::int64_t i) { return sign * axis.node(i % axis.size) + turn(i); };
   const auto begin = [&](std::int64_t i) { return sign * axis.cell_begin(i % axis.size) + turn(i); };
+  const bool blends = indexing == Indexing::between_nodes;
   last_real_ = node(axis.size - 1);
 
   for (std::int64_t i = 0; i < count; ++i) {
-    if (axis.jumps_after(i)) continue;  // the later of the two holds at the node
-    const bool blends = kind == Kind::between_nodes;
+    if (blends && axis.jumps_after(i)) continue;  // the later of the two holds at the node
     const double near = snapping_distance(axis, i % axis.size), index = static_cast<double>(i);
     const double slope = blends && i + 1 < count ? 1 / (node(i + 1) - node(i)) : 0;
     // With no slope nothing need be flat, and a point before the node is then no branch to mispredict.
     const Segment segment{.origin = node(i), .flat = blends ? near : -kInfinity, .slope = slope, .base = index};
-    const double start = (blends ? node(i) : begin(i)) - near;
+    double start = (blends || axis.edges.empty() ? node(i) : begin(i)) - near;
+    if (!blends && axis.edges.empty() && i > 0 && !axis.jumps_after(i - 1)) start = std::midpoint(node(i - 1), node(i));
     add(start, segment);
     if (i == axis.size && !blends) last_real_ = std::min(last_real_, std::nextafter(start, -kInfinity));
 

@@ -10,10 +10,8 @@ namespace gridcache::detail {
 /// The arrays behind a `SegmentTableView`. Moving it leaves them where they are.
 class SegmentTable {
 public:
-  enum class Kind { between_nodes, by_edges };
-
   /// For an axis of more than one node, whose view has the `span`.
-  SegmentTable(const Axis& axis, Interval span, Kind kind);
+  SegmentTable(const Axis& axis, Interval span, Indexing indexing);
 
   [[nodiscard]] const SegmentTableView& view() const noexcept { return view_; }
   /// The last coordinate, along the axis, that gives no index past its real nodes.

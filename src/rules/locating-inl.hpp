@@ -62,9 +62,8 @@ GRIDCACHE_HOST_DEVICE std::int64_t bucket_of(const SegmentTableView& table, doub
   return static_cast<std::int64_t>((rising - table.lowest) * table.buckets_per_unit);
 }
 
-/// The fractional index on an uneven axis, of a coordinate within its span.
-GRIDCACHE_HOST_DEVICE double uneven_index(const SegmentTableView& table, double x) {
-  const double rising = x * table.sign;
+/// The segment of a rising coordinate within the axis's span.
+GRIDCACHE_HOST_DEVICE const Segment& segment_of(const SegmentTableView& table, double rising) {
   const std::int64_t bucket = bucket_of(table, rising);
   std::int64_t found = table.segment_before_bucket[bucket];
   found += rising >= table.starts[found + 1] ? 1 : 0;
@@ -72,26 +71,34 @@ GRIDCACHE_HOST_DEVICE double uneven_index(const SegmentTableView& table, double 
     for (std::int64_t left = table.segment_before_bucket[bucket + 1] - found + 1; left > 1; left -= left / 2)
       found += rising >= table.starts[found + left / 2] ? left / 2 : 0;
   }
-  const Segment& segment = table.segments[found];
+  return table.segments[found];
+}
+
+/// The index on an uneven axis, of a coordinate within its span.
+template <Indexing Kind>
+GRIDCACHE_HOST_DEVICE double uneven_index(const AxisView& axis, double x) {
+  const SegmentTableView& table = Kind == Indexing::by_cell ? axis.cell_table : axis.node_table;
+  const double rising = x * table.sign;
+  const Segment& segment = segment_of(table, rising);
+  if constexpr (Kind == Indexing::by_cell) return segment.base;
   const double offset = rising - segment.origin;
   return segment.base + (offset > segment.flat ? offset : 0) * segment.slope;
 }
 
-/// It is negative in a gap between cells. `table` is one of the axis's own.
-template <class Ops>
-GRIDCACHE_HOST_DEVICE Real<Ops> fractional_index(const AxisView& axis, const SegmentTableView& table, Real<Ops> x) {
+/// It is negative in a gap between cells.
+template <class Ops, Indexing Kind>
+GRIDCACHE_HOST_DEVICE Real<Ops> fractional_index(const AxisView& axis, Real<Ops> x) {
   if (axis.even) [[likely]]
     return even_index<Ops>(axis, x);
   return Ops::each(
-      x, [&](double one) __attribute__((always_inline)) { return uneven_index(table, one); });
+      x, [&](double one) __attribute__((always_inline)) { return uneven_index<Kind>(axis, one); });
 }
 
 /// The locator: the index of any coordinate, once it is shifted and clamped. Clears `inside` if it is outside.
-template <class Ops>
-GRIDCACHE_HOST_DEVICE Real<Ops> locate(const AxisView& axis, const SegmentTableView& table, Real<Ops> shifted,
-                                       Mask<Ops>& inside) {
+template <class Ops, Indexing Kind>
+GRIDCACHE_HOST_DEVICE Real<Ops> locate(const AxisView& axis, Real<Ops> shifted, Mask<Ops>& inside) {
   inside = Ops::both(inside, within_bounds<Ops>(axis, shifted));
-  const auto index = fractional_index<Ops>(axis, table, clamp_to_span<Ops>(axis, shifted));
+  const auto index = fractional_index<Ops, Kind>(axis, clamp_to_span<Ops>(axis, shifted));
   if (axis.even || !axis.has_gaps) [[likely]]
     return index;
   inside = Ops::both(inside, Ops::less_equal(Ops::splat(0.0), index));
@@ -103,6 +110,6 @@ GRIDCACHE_HOST_DEVICE Mask<Ops> covers(const AxisView& axis, Real<Ops> x) {
   const auto shifted = shift_longitude<Ops>(axis, x);
   auto inside = within_bounds<Ops>(axis, shifted);
   if (axis.has_gaps) [[unlikely]]
-    locate<Ops>(axis, axis.cell_table, shifted, inside);
+    locate<Ops, Indexing::by_cell>(axis, shifted, inside);
   return inside;
 }

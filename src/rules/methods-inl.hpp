@@ -35,15 +35,14 @@ GRIDCACHE_HOST_DEVICE Node<Ops> wrap(const AxisView& axis, Node<Ops> node) {
   return Ops::select(Ops::equal(node, Ops::splat_node(axis.size)), Ops::splat_node(0), node);
 }
 
-// A method takes `kTaps` nodes along each axis, and gets its indices from the axis's `table`. `first_tap` finds the
+// A method takes `kTaps` nodes along each axis, from indices of the kind `kIndexing`. `first_tap` finds the
 // first, and the weight. The others follow it: `tap` gives each, or the first again for one that has no weight, which
 // is then neither fetched nor past the axis's end. `combine` joins the values at the taps, which lie `stride` apart,
 // and ignores those that have no weight.
 
 struct Nearest {
   static constexpr std::size_t kTaps = 1;
-
-  GRIDCACHE_HOST_DEVICE static const SegmentTableView& table(const AxisView& axis) { return axis.cell_table; }
+  static constexpr Indexing kIndexing = Indexing::by_cell;
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Node<Ops> first_tap(const AxisView& axis, Real<Ops> index, Real<Ops>& weight) {
     weight = Ops::splat(0.0);
@@ -61,8 +60,7 @@ struct Nearest {
 
 struct Linear {
   static constexpr std::size_t kTaps = 2;
-
-  GRIDCACHE_HOST_DEVICE static const SegmentTableView& table(const AxisView& axis) { return axis.node_table; }
+  static constexpr Indexing kIndexing = Indexing::between_nodes;
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Node<Ops> first_tap(const AxisView& axis, Real<Ops> index, Real<Ops>& weight) {
     return snap_to_node<Ops>(axis, index, weight);
@@ -111,8 +109,9 @@ struct NearestTap : Linear {
   GRIDCACHE_HOST_DEVICE static double weight_of(const AxisView& axis, double shifted) {
     bool inside = true;
     double weight = 0;
-    const auto first = first_tap<ScalarOps>(axis, locate<ScalarOps>(axis, axis.node_table, shifted, inside), weight);
-    const auto nearest = nearest_node<ScalarOps>(axis, locate<ScalarOps>(axis, axis.cell_table, shifted, inside));
+    const auto first =
+        first_tap<ScalarOps>(axis, locate<ScalarOps, Indexing::between_nodes>(axis, shifted, inside), weight);
+    const auto nearest = nearest_node<ScalarOps>(axis, locate<ScalarOps, Indexing::by_cell>(axis, shifted, inside));
     return weight > 0 && nearest > first ? 1 : 0;
   }
   template <class Ops>

@@ -12,6 +12,9 @@ struct Interval {
   double max = 0;
 };
 
+/// What an index on an uneven axis is for: blending from node to node, or only rounding to the nearest cell.
+enum class Indexing { between_nodes, by_cell };
+
 /// A stretch of an axis along which the fractional index rises evenly, or stays the same.
 struct Segment {
   double origin = 0;
@@ -47,8 +50,8 @@ struct AxisView {
   bool has_virtual_node = false;
   bool even = true;  ///< if not, the tables give its indices
   bool has_gaps = false;
-  SegmentTableView node_table;  ///< leads from node to node, for blending
-  SegmentTableView cell_table;  ///< for the nearest cell. It is the same, unless the cells have edges of their own
+  SegmentTableView node_table;  ///< for `Indexing::between_nodes`
+  SegmentTableView cell_table;  ///< for `Indexing::by_cell`; no segment has a slope
 };
 
 /// How a field's raw number becomes its value.

@@ -84,7 +84,7 @@ private:
       const AxisView& axis = level_.geometry.axis(d);
       const double shifted = rules::shift_longitude<ScalarOps>(axis, point[d]);
       bool covered = true;
-      corners_.set_taps(d, axis, rules::locate<ScalarOps>(axis, Method::table(axis), shifted, covered));
+      corners_.set_taps(d, axis, rules::locate<ScalarOps, Method::kIndexing>(axis, shifted, covered));
       if (Method::kTaps > 1 && level_.decoding.has_classes)
         class_weights_[d] = rules::NearestTap::weight_of(axis, shifted);
       if (covered && shifted != point[d]) thread_.turns_longitudes = true;

@@ -93,7 +93,7 @@ bool find_outside(const Geometry& HWY_RESTRICT geometry, const Points& HWY_RESTR
       const AxisView& axis = geometry.axis(d);
       const Vector x = Ops::load(&coordinates[d * kLanes]);
       if constexpr (Indices)
-        Ops::store(rules::locate<Ops>(axis, Method::table(axis), rules::shift_longitude<Ops>(axis, x), inside),
+        Ops::store(rules::locate<Ops, Method::kIndexing>(axis, rules::shift_longitude<Ops>(axis, x), inside),
                    indices + d * padded + i);
       else
         inside = Ops::both(inside, rules::covers<Ops>(axis, x));

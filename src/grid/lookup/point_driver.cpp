@@ -109,7 +109,7 @@ struct NearestCell {
       if (!rules::within<ScalarOps>(axis.rounds_to_node, point[d])) [[unlikely]]
         return false;
       const double index = Even ? rules::even_index<ScalarOps>(axis, point[d])
-                                : rules::fractional_index<ScalarOps>(axis, axis.cell_table, point[d]);
+                                : rules::fractional_index<ScalarOps, Indexing::by_cell>(axis, point[d]);
       if (!Even && index < 0) [[unlikely]]
         return false;
       add(d, rules::nearest_node<ScalarOps>(axis, index));
@@ -164,7 +164,7 @@ struct LinearCorners : Corners<Dims, rules::Linear> {
       const AxisView& axis = level.geometry.axis(d);
       if (!rules::within<ScalarOps>(axis.between_nodes, point[d])) [[unlikely]]
         return false;
-      const double index = rules::fractional_index<ScalarOps>(axis, axis.node_table, point[d]);
+      const double index = rules::fractional_index<ScalarOps, Indexing::between_nodes>(axis, point[d]);
       if (!axis.even && index < 0) [[unlikely]]
         return false;
       this->set_taps(d, axis, index);
