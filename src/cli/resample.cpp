@@ -19,6 +19,8 @@ namespace {
 using namespace detail;
 
 constexpr double kAnnouncedBytes = 1 << 20;
+/// In cells. To move nodes that are so nearly even would change the values as much as to take them for even does.
+constexpr double kMostUnevenness = 0.01;
 /// Spacings that the user did not give may not make the output both this large, and this many times the source's nodes.
 constexpr double kMostUnaskedBytes = 32 << 20, kMostUnaskedGrowth = 16;
 
@@ -57,7 +59,8 @@ private:
   void add_axis(const LevelAxis& source, double spacing, bool compound, const Options& options) {
     const Axis& axis = source.axis;
     // ASAGI takes every axis for even.
-    const bool picks_spacing = spacing == 0 && (source.spans_levels || (compound && !axis.even));
+    const bool picks_spacing =
+        spacing == 0 && (source.spans_levels || (compound && unevenness(axis) > kMostUnevenness));
     if (picks_spacing) spacing = source.spans_levels ? source.finest_step : even_spacing(axis);
     const auto own = options.interpolation_along.find(axis.name);
     const bool takes_nearest =

@@ -111,13 +111,17 @@ ResampledAxis space_nodes(const LevelAxis& source, double spacing, bool reaches_
   return spaced;
 }
 
-double even_spacing(const Axis& axis) {
+double unevenness(const Axis& axis) {
+  if (axis.even) return 0;
   const double first = axis.node(0),
                mean_step = (axis.node(axis.size - 1) - first) / static_cast<double>(axis.size - 1);
   double farthest = 0;
   for (std::int64_t i = 0; i < axis.size; ++i)
     farthest = std::max(farthest, std::abs((axis.node(i) - first) / mean_step - static_cast<double>(i)));
-  if (farthest <= 0.05) return std::abs(mean_step);  // as many nodes, each nearly in its place
+  return farthest;
+}
+
+double even_spacing(const Axis& axis) {
   const double common = axis.common_step(4);
   return common > 0 ? common : axis.step;
 }

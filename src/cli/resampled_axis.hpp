@@ -17,6 +17,9 @@ ResampledAxis keep_nodes(const LevelAxis& source, bool takes_nearest);
 /// New nodes. With `reaches_end` the spacing shrinks, so that the last is at the far edge.
 ResampledAxis space_nodes(const LevelAxis& source, double spacing, bool reaches_end);
 
+/// The farthest that a node lies from its place on an even axis, in cells.
+double unevenness(const Axis& axis);
+
 /// The spacing of an even axis that loses little of an uneven one.
 double even_spacing(const Axis& axis);
 
