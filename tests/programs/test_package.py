@@ -63,6 +63,17 @@ class Package(ProgramTest):
                 self.assertNotIn("gridcache::detail", self.execute("nm", "-DC", self.lib / f"lib{library}.so").stdout)
             self.assertEqual([name for name in names if not re.match(public, name)], [])
 
+    def test_without_udunits_a_conversion_is_refused_by_name(self):
+        (self.folder / "convert.cpp").write_text(
+            '#include <cstdio>\n#include <gridcache/error.hpp>\n#include "model/udunits.hpp"\n'
+            'int main() try { gridcache::detail::convert_by_udunits("km", "m"); }\n'
+            "catch (const gridcache::Error& error) { std::puts(error.what()); }"
+        )
+        folders = [f"-I{SOURCE}/include", f"-I{SOURCE}/src"]
+        sources = ["convert.cpp", SOURCE / "src/model/udunits.cpp"]
+        self.compile("g++", "-std=c++20", *folders, *sources, "-lfmt", "-o", "convert")
+        self.assertIn("'km' to 'm': this gridcache was built without UDUNITS-2", self.execute("./convert").stdout)
+
     def test_a_missing_dependency_is_named_once(self):
         done = self.execute("cmake", "-S", SOURCE, "-B", "lacking", "-DGRIDCACHE_hwloc_LIBRARY=OFF", status=1)
         self.assertEqual(done.stderr.count("CMake Error"), 1)
