@@ -54,6 +54,7 @@ struct Axis {
   /// For each node, how far a coordinate can be from it, or from its edges, and still print the same. Empty for 0.
   std::vector<double> slack{};
   std::vector<Attribute> attributes{};  ///< those that say what it means, such as `calendar` and `positive`
+  std::string file_units{};             ///< before the options `axes` and `units` changed them
   std::string remark{};                 ///< anything unexpected in how it was read
 
   [[nodiscard]] double node(std::int64_t index) const {
@@ -124,7 +125,7 @@ struct GridDescription {
   Extents chunk{1, 1, 1, 1, 1, 1, 1};     ///< the unit in which the source is best read
   bool compressed = false;                ///< whether one cell costs as much as its chunk
   std::vector<Attribute> grid_mapping{};  ///< the reference system, as CF gives it; empty if the file names none
-  std::vector<Axis> slices{};             ///< the axes that the option `slice` has fixed, each with that one node
+  std::vector<Axis> slices{};             ///< what the option `slice` or a scalar coordinate fixes, each with one node
   /// If a point could mean several places, or one that we cannot find: the error that each lookup throws, with its
   /// cure. Cells can still be read by index.
   std::string refusal{};

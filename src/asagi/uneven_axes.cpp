@@ -11,6 +11,7 @@ bool interpolate_along_uneven_axes(const GridDescription& grid, Options& options
   const auto is_whole = [](const Field& field) {
     return field.categorical || (!detail::is_floating(field.type) && field.scale_factor == 1 && field.add_offset == 0);
   };
+  if (!options.decode) return false;  // a raw fill value would be blended with its neighbours
   if (std::ranges::all_of(grid.axes, &Axis::even) || std::ranges::all_of(grid.fields, is_whole)) return false;
   for (const Axis& axis : grid.axes)
     if (!axis.even) options.interpolation_along[axis.name] = Interpolation::linear;

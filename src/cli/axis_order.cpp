@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "cli/points/column_names.hpp"
 
 namespace gridcache::cli {
 
@@ -44,11 +47,25 @@ PointFormat format_for(const GridDescription& grid, const std::string& doubt, st
   return format;
 }
 
-void announce_guesses(const PointFormat& format, const std::vector<Axis>& axes) {
-  std::vector<std::string> guesses;
+void announce_guesses(const PointFormat& format, const GridDescription& grid) {
+  std::vector<std::string> guesses, fixed;
   for (const AxisColumn& column : format.axis_columns)
-    if (column.by_position) guesses.push_back(format.describe(column, axes));
+    if (column.by_position || column.declares_units) guesses.push_back(format.describe(column, grid.axes));
   if (!guesses.empty()) fmt::print(stderr, "gridcache: {}: taking {}\n", format.source, fmt::join(guesses, ", "));
+
+  std::vector<Axis> left_out = grid.slices;
+  for (std::size_t d = 0; d < grid.axes.size(); ++d)
+    if (std::ranges::count(format.axis_columns, d, &AxisColumn::axis) == 0 && std::isfinite(grid.axes[d].lower))
+      left_out.push_back(grid.axes[d]);
+  for (const Axis& axis : left_out) fixed.push_back(fmt::format("{} = {:.7g}", axis.name, axis.node(0)));
+  for (std::size_t column = 0; column < format.columns.size() && !left_out.empty(); ++column) {
+    const Heading heading{format.columns[column]};
+    const bool is_coordinate =
+        heading.role != Role::none || std::ranges::count(left_out, heading.text, &Axis::name) > 0;
+    if (is_coordinate && std::ranges::count(format.axis_columns, column, &AxisColumn::column) == 0)
+      fmt::print(stderr, "gridcache: {}: the column '{}' is not used; all values are for {}\n", format.source,
+                 heading.text, fmt::join(fixed, ", "));
+  }
 }
 
 }  // namespace gridcache::cli

@@ -15,7 +15,7 @@ std::string put_longitude_first(GridSpec& spec, const std::vector<GridDescriptio
 PointFormat format_for(const GridDescription& grid, const std::string& doubt, std::string_view start,
                        const std::string& name, Decimal decimal);
 
-/// Names the columns that are taken by position, on standard error.
-void announce_guesses(const PointFormat& format, const std::vector<Axis>& axes);
+/// Names on standard error the columns that are taken by position or on trust, and a depth or time that is not taken.
+void announce_guesses(const PointFormat& format, const GridDescription& grid);
 
 }  // namespace gridcache::cli

@@ -37,6 +37,9 @@ GridDescription describe_broken(const Job& job, const LevelSpec& level, const Er
 GridDescription one_of_group(const GridDescription& group, std::size_t n) {
   GridDescription grid = group;
   grid.variables = {group.variables[n]};
+  const std::string first = "'" + group.variables.front() + "'";
+  if (const std::size_t at = grid.refusal.find(first); at != std::string::npos)
+    grid.refusal.replace(at + 1, first.size() - 2, group.variables[n]);
   if (group.fields.empty()) return grid;
   grid.fields = {group.fields[n]};
   grid.cell_bytes = size_of(group.fields[n].type);

@@ -63,7 +63,7 @@ InfoEntry::InfoEntry(const std::string& catalog_name, std::size_t level, const G
   if (repeats_axes) row("axes", "as above");
   for (const Axis& axis : grid.slices) {
     json["slices"].push_back({{"name", axis.name}, {"units", axis.units}, {"at", axis.node(0)}});
-    row("slice", fmt::format("{} = {:.10g}", with_units(axis.name, axis.units), axis.node(0)));
+    row("fixed", fmt::format("{} = {:.10g}", with_units(axis.name, axis.units), axis.node(0)));
   }
   add_reference_system(grid, repeats_axes);
   json["refusal"] = grid.refusal.empty() ? Json{} : Json(grid.refusal);
@@ -183,7 +183,7 @@ void InfoEntry::add_points(const PointFormat& format, const Coverage& coverage, 
                       {"column", each.column + 1},
                       {"heading", format.columns[each.column]},
                       {"by_position", each.by_position},
-                      {"converted_from", each.units}});
+                      {"units", each.units}});
   }
   row("columns", fmt::to_string(fmt::join(columns, "; ")));
   Json& points = json["points"] = {{"count", coverage.count()}, {"outside", coverage.outside()}, {"columns", listed}};

@@ -110,7 +110,7 @@ public:
       PointStream stream{arguments_.points};
       const PointFormat format =
           format_for(grid_.description(), doubt, stream.start(), stream.name(), arguments_.decimal);
-      announce_guesses(format, grid_.axes());
+      announce_guesses(format, grid_.description());
       for_each_point(stream, format, grid_.axes(), [&](std::span<const double> point) {
         std::array<double, 2> place{};
         for (std::size_t n = 0; n < slice_.drawn.size(); ++n) {
@@ -205,11 +205,9 @@ void plot(const Job& job, const SourceArguments& source, const PlotArguments& ar
   if (!range.empty() && !(range.size() == 2 && range[0] < range[1])) throw UsageError{"--range: give LOW,HIGH"};
   GridSpec spec = resolve(job, source);
   crop_only_level_0(spec, source);
-  for (LevelSpec& level : spec.levels) {
-    // Pixels outside are left blank, but a slice outside is still an error.
+  for (LevelSpec& level : spec.levels) {  // pixels outside are left blank
     Options& options = level.options;
     std::erase_if(options.outside_along, [&](const auto& entry) { return !options.slice.contains(entry.first); });
-    for (const auto& entry : options.slice) options.outside_along.try_emplace(entry.first, options.outside);
     options.outside = Outside::clamp;
   }
   prefer(spec, source, "missing", "nan");

@@ -268,7 +268,7 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
     job.together([&] { outputs = workers.answer(job.leads() ? parts.front() : TextPiece{text, std::stoul(line)}); });
     const auto others = job.ranks().gather(job.leads() ? "" : fmt::to_string(fmt::join(outputs, "")));
     job.on_leader([&] {
-      if (!header.empty()) announce_guesses(format, grid.axes());
+      if (!header.empty()) announce_guesses(format, grid.description());
       job.write(std::exchange(header, ""));
       for (const std::string_view output : outputs) job.write(output);
       for (const std::string& output : others) job.write(output);

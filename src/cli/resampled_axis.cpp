@@ -50,12 +50,15 @@ ResampledAxis keep_nodes(const LevelAxis& source, bool takes_nearest) {
     for (std::int64_t n = 0; n < count; ++n) {
       const std::int64_t i = axis.descending ? count - 1 - n : n;
       const double shift = own_turn + turn, node = axis.node(i) + shift;
-      if (node < source.least - slack - axis.slack_at(i) || node > source.most + slack + axis.slack_at(i)) continue;
+      const double near = slack + axis.slack_at(i);
+      const auto [begin, end] = axis.edges.empty() ? std::pair{node, node}
+                                                   : std::pair{std::min(axis.cell_begin(i), axis.cell_end(i)) + shift,
+                                                               std::max(axis.cell_begin(i), axis.cell_end(i)) + shift};
+      const bool holds_node = node >= source.least - near && node <= source.most + near;
+      if (!holds_node && (end <= source.least + near || begin >= source.most - near)) continue;
       kept.axis.nodes.push_back(node);
       kept.asked.push_back(coordinate_of_value(axis, i, takes_nearest) + shift);
-      if (axis.edges.empty()) continue;
-      kept.axis.edges.push_back(std::min(axis.cell_begin(i), axis.cell_end(i)) + shift);
-      kept.axis.edges.push_back(std::max(axis.cell_begin(i), axis.cell_end(i)) + shift);
+      if (!axis.edges.empty()) kept.axis.edges.insert(kept.axis.edges.end(), {begin, end});
     }
   if (kept.asked.empty())
     fail(ErrorKind::option, "no node of '{}' lies between {} and {}; give a --spacing", axis.name, source.least,

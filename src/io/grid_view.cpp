@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "base/fail.hpp"
+#include "base/number_type.hpp"
 #include "base/text.hpp"
 #include "io/box_view.hpp"
 #include "io/slice_view.hpp"
@@ -48,6 +50,12 @@ void apply_to_fields(GridDescription& grid, const Options& options) {
     for (const double fill : options.fill)
       field.missing_values.push_back(field.type == NumberType::float32 ? static_cast<float>(fill) : fill);
     if (const auto own = options.interpolation_along.find(field.name); own != options.interpolation_along.end()) {
+      const auto blends = [&](const Axis& axis) {
+        return interpolation_along(axis, options) != Interpolation::nearest;
+      };
+      if (own->second != Interpolation::nearest && std::ranges::none_of(grid.axes, blends))
+        fail(ErrorKind::option, "{}: interpolation: '{}' can blend only along axes that do; add default=linear",
+             grid.source, field.name);
       field.categorical = own->second == Interpolation::nearest;
       field.circle = 0;
     }
@@ -135,6 +143,16 @@ void require_degrees(GridDescription& grid) {
   }
 }
 
+/// No status could say that a slice was clamped, so it is only where `outside` names that very axis.
+void require_clamping(const Axis& axis, double coordinate, const Options& options, const std::string& source) {
+  const Outside* asked = entry_for(options.outside_along, axis);
+  if (asked == nullptr || *asked != Outside::clamp || !std::isfinite(coordinate))
+    fail(ErrorKind::option,
+         "{0}: slice: {1} = {2} is outside the axis, whose cells run from {3} to {4}; outside={1}=clamp takes the "
+         "nearest edge",
+         source, axis.name, coordinate, axis.lower, axis.upper);
+}
+
 void crop_to_region(GridDescription& grid, CellMapping& mapping, const Options& options) {
   if (!options.region) return;
   if (!grid.refusal.empty()) throw Error{ErrorKind::file, grid.refusal};
@@ -163,8 +181,14 @@ SharedReader view_of(SharedReader whole, const Options& options, const LevelUnit
 
   grid = whole->description();
   const Order chosen = find_chosen(grid, options.axes), order = order_of_points(grid, chosen, options);
-  for (std::size_t n = 0; n < chosen.size(); ++n) rescale(grid.axes[chosen[n]], options.axes[n], grid.source);
-  for (Axis& axis : grid.axes) convert_axis(axis, options, grid.source);
+  for (std::size_t d = 0; d < grid.axes.size(); ++d) {
+    Axis& axis = grid.axes[d];
+    const auto position = static_cast<std::size_t>(std::ranges::find(order, d) - order.begin());
+    const auto named = static_cast<std::size_t>(std::ranges::find(chosen, d) - chosen.begin());
+    const LevelUnits::Named* coarser = position == order.size() ? before.slice(axis.name) : nullptr;
+    if (position < order.size() && order.size() == before.axes.size()) coarser = &before.axes[position];
+    convert_axis(axis, named < chosen.size() ? &options.axes[named] : nullptr, options, coarser, grid.source);
+  }
   if (!options.units.empty()) {  // which may have made an axis a longitude
     whole = without_holes(std::move(whole), std::move(grid));
     grid = whole->description();
@@ -176,19 +200,25 @@ SharedReader view_of(SharedReader whole, const Options& options, const LevelUnit
     mapping.stored_as[grid.axes.size()] = d;
     grid.axes.push_back(stored[d]);
   }
-  convert_axes(grid, before);
+
   if (options.coordinates == Coordinates::automatic) require_degrees(grid);
   crop_to_region(grid, mapping, options);
 
   std::vector<Cut> cuts;
+  bool misses_slice = false;
   for (std::size_t d = 0; d < stored.size(); ++d) {
     const double* coordinate = entry_for(options.slice, stored[d]);
     if (coordinate == nullptr) continue;
-    const Cut& cut = cuts.emplace_back(stored[d], *coordinate, options, grid.source);
+    const Cut& cut = cuts.emplace_back(stored[d], *coordinate, options);
+    if (!cut.inside && before.empty()) require_clamping(stored[d], *coordinate, options, grid.source);
+    misses_slice |= !cut.inside && !before.empty();
     mapping.stored_as[grid.axes.size()] = d;
     mapping.first[grid.axes.size()] = cut.first;
     grid.axes.push_back({.size = cut.count()});
   }
+  // A finer level that does not reach the slice has no valid value, and so leaves every point to the levels before.
+  for (Field& field : grid.fields)
+    if (misses_slice) std::tie(field.valid_min, field.valid_max) = std::pair{kInfinity, -kInfinity};
   return convert_fields(slice_view(box_view(std::move(whole), std::move(grid), mapping), cuts), options, before);
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
-#include "model/axis_options.hpp"
 #include "model/decoding.hpp"
 #include "model/geometry.hpp"
 
@@ -52,15 +50,12 @@ private:
 
 }  // namespace
 
-Cut::Cut(const Axis& axis, double coordinate, const Options& options, const std::string& source) {
+Cut::Cut(const Axis& axis, double coordinate, const Options& options) {
   const Geometry geometry{{axis}, options};
   const AxisView& view = geometry.axis(0);
   const double shifted = rules::shift_longitude<ScalarOps>(view, coordinate);
-  bool inside = true;
+
   const double index = rules::locate<ScalarOps, Indexing::between_nodes>(view, shifted, inside);
-  if (!std::isfinite(coordinate) || (!inside && outside_along(axis, options) != Outside::clamp))
-    fail(ErrorKind::option, "{}: slice: {} = {} is outside the axis, which runs from {} to {}{}", source, axis.name,
-         coordinate, axis.lower, axis.upper, view.has_gaps ? " with gaps" : "");
   first = rules::wrap<ScalarOps>(view, rules::Linear::first_tap<ScalarOps>(view, index, weight));
   class_weight = rules::NearestTap::weight_of(view, shifted);
 
@@ -74,7 +69,8 @@ Cut::Cut(const Axis& axis, double coordinate, const Options& options, const std:
            .longitude = axis.longitude,
            .latitude = axis.latitude,
            .projected = axis.projected,
-           .attributes = axis.attributes};
+           .attributes = axis.attributes,
+           .file_units = axis.file_units};
 }
 
 SharedReader slice_view(SharedReader inner, const std::vector<Cut>& cuts) {

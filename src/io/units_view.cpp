@@ -68,33 +68,47 @@ private:
 
 }  // namespace
 
-void LevelUnits::add(const GridDescription& level) {
-  const auto take = [&](std::vector<Named>& known, const auto& items) {
-    known.resize(std::max(known.size(), items.size()));
-    for (std::size_t n = 0; n < items.size(); ++n)
-      if (known[n].units.empty()) known[n] = {items[n].name, items[n].units, level.source};
+void LevelUnits::add(const GridDescription& level, const Options& options) {
+  const auto take_axis = [&](Named& known, const Axis& axis) {
+    if (!known.units.empty() || !known.file_units.empty()) return;
+    const AxisChoice* choice = choice_for(axis, options);
+    known = {axis.name, axis.units, level.source, axis.file_units,
+             choice != nullptr ? UnitConversion{choice->scale, choice->offset} : UnitConversion{}};
   };
-  take(axes, level.axes);
-  take(fields, level.fields);
+  axes.resize(std::max(axes.size(), level.axes.size()));
+  for (std::size_t d = 0; d < level.axes.size(); ++d) take_axis(axes[d], level.axes[d]);
+  for (const Axis& axis : level.slices)
+    if (slice(axis.name) == nullptr) take_axis(slices.emplace_back(), axis);
+  fields.resize(std::max(fields.size(), level.fields.size()));
+  for (std::size_t f = 0; f < level.fields.size(); ++f)
+    if (fields[f].units.empty()) fields[f] = {level.fields[f].name, level.fields[f].units, level.source};
 }
 
-void convert_axis(Axis& axis, const Options& options, const std::string& source) {
-  if (const std::string* units = entry_for(options.units, axis))
-    convert(axis, as_asked({axis.name, axis.units, source}, *units, text_of(axis.attributes, "calendar")), *units,
-            source);
+const Named* LevelUnits::slice(const std::string& name) const {
+  const auto found = std::ranges::find(slices, name, &Named::name);
+  return found == slices.end() ? nullptr : &*found;
 }
 
-void convert_axes(GridDescription& grid, const LevelUnits& before) {
-  for (std::size_t d = 0; d < grid.axes.size() && grid.axes.size() == before.axes.size(); ++d) {
-    Axis& axis = grid.axes[d];
-    const std::string& units = before.axes[d].units;
-    if (!has_units(axis.units) || !has_units(units) || axis.units == units) continue;
-    // Which of the two it is must stay as it was, so that axes in another order are noticed.
-    if ((axis.longitude || axis.latitude) && is_geographic(before.axes[d])) continue;
-    convert(axis,
-            to_level_before({axis.name, axis.units, grid.source}, before.axes[d], text_of(axis.attributes, "calendar")),
-            units, grid.source);
+void convert_axis(Axis& axis, const AxisChoice* choice, const Options& options, const Named* before,
+                  const std::string& source) {
+  const std::string calendar = text_of(axis.attributes, "calendar");
+  const auto convert_to_level = [&](const Named& target) {
+    // A longitude must not become a latitude, so that axes in another order are noticed.
+    const bool stays = axis.units == target.units || ((axis.longitude || axis.latitude) && is_geographic(target));
+    if (has_units(axis.units) && has_units(target.units) && !stays)
+      convert(axis, to_level_before({axis.name, axis.units, source}, target, calendar), target.units, source);
+  };
+  axis.file_units = axis.units;
+  if (choice != nullptr) {
+    // A scale that the levels share was written for the file of level 0.
+    const bool is_shared =
+        before != nullptr && before->rescaling.scale == choice->scale && before->rescaling.offset == choice->offset;
+    if (is_shared) convert_to_level({before->name, before->file_units, before->source});
+    rescale(axis, *choice, source);
   }
+  if (const std::string* units = entry_for(options.units, axis))
+    convert(axis, as_asked({axis.name, axis.units, source}, *units, calendar), *units, source);
+  if (before != nullptr) convert_to_level(*before);
 }
 
 SharedReader convert_fields(SharedReader inner, const Options& options, const LevelUnits& before) {
@@ -107,7 +121,9 @@ SharedReader convert_fields(SharedReader inner, const Options& options, const Le
       conversion = as_asked({field.name, field.units, grid.source}, asked->second);
       field.units = asked->second;
     }
-    if (grid.fields.size() == before.fields.size() && !field.units.empty() && !before.fields[f].units.empty()) {
+    const bool both_say =
+        grid.fields.size() == before.fields.size() && !field.units.empty() && !before.fields[f].units.empty();
+    if (both_say && (has_units(field.units) || has_units(before.fields[f].units))) {
       const UnitConversion then = to_level_before({field.name, field.units, grid.source}, before.fields[f]);
       conversion = {then.scale * conversion.scale, then(conversion.offset)};
       field.units = before.fields[f].units;

@@ -58,13 +58,29 @@ void join_at_seam(Axis& axis, std::int64_t first_after) {
   if (sign_of(axis) * (begin - end) <= std::max(1e-4 * width, 4 * axis.rounding)) end = begin;
 }
 
+/// The last edge belongs to a cell that was left out, and so does what is taken for that edge.
+void end_before_next_cell(Axis& axis) {
+  const Interval bounds = view_of_extent(axis).bounds;
+  const double slack = axis.descending ? axis.lower - bounds.min : bounds.max - axis.upper;
+  (axis.descending ? axis.lower : axis.upper) -= sign_of(axis) * (2 * slack + snapping_distance(axis, axis.size - 1));
+}
+
+/// The usual scales turn kilometres into metres, or back. Any other leaves no units that could be named.
+std::string units_after(const std::string& units, double scale) {
+  if (std::abs(scale) == 1) return units;
+  const std::string name = fold(units);
+  if (std::abs(scale) == 1000 && is_one_of(name, {"km", "kilometer", "kilometers", "kilometre", "kilometres"}))
+    return "m";
+  return std::abs(scale) == 0.001 && is_one_of(name, {"m", "meter", "meters", "metre", "metres"}) ? "km" : "";
+}
+
 }  // namespace
 
 void rescale(Axis& axis, const AxisChoice& choice, const std::string& source) {
   const UnitConversion map{choice.scale, choice.offset};
   if (map.is_identity()) return;
   map_coordinates(axis, map);
-  if (std::abs(choice.scale) != 1) axis.units.clear();
+  axis.units = units_after(axis.units, choice.scale);
   if (!axis.longitude && !axis.latitude)
     std::erase_if(axis.attributes,
                   [](const Attribute& one) { return one.name == "standard_name" || one.name == "long_name"; });
@@ -121,13 +137,18 @@ std::int64_t crop(Axis& axis, double lower, double upper, Interpolation interpol
     for (double& edge : axis.edges) edge += shift;
   }
   derive_geometry(axis, source);
-  if (!axis.edges.empty() && interpolation == Interpolation::nearest) return first;
+  axis.period = 0;  // however narrow the part of the globe that was left out
+  const bool is_cut_at_end = period > 0 || first + count < size;
+  if (!axis.edges.empty() && interpolation == Interpolation::nearest) {
+    if (is_cut_at_end) end_before_next_cell(axis);
+    return first;
+  }
   // Past a cut the edge value does not hold, since the true one depends on a cell that was left out.
   const auto end_at = [&](bool is_first) {
     (is_first == axis.descending ? axis.upper : axis.lower) = axis.node(is_first ? 0 : count - 1);
   };
   if (period > 0 || first > 0) end_at(true);
-  if (period > 0 || first + count < size) end_at(false);
+  if (is_cut_at_end) end_at(false);
   return first;
 }
 

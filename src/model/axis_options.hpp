@@ -15,6 +15,13 @@ inline const auto* entry_for(const auto& map, const Axis& axis) {
   return found == map.end() ? nullptr : &found->second;
 }
 
+/// Its item of the option `axes`, or null.
+inline const AxisChoice* choice_for(const Axis& axis, const Options& options) {
+  auto found = std::ranges::find(options.axes, axis.name, &AxisChoice::name);
+  if (found == options.axes.end()) found = std::ranges::find(options.axes, axis.dimension, &AxisChoice::name);
+  return found == options.axes.end() ? nullptr : &*found;
+}
+
 inline Outside outside_along(const Axis& axis, const Options& options) {
   const Outside* own = entry_for(options.outside_along, axis);
   return own != nullptr ? *own : options.outside;

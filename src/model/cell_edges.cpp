@@ -16,7 +16,7 @@ double step_before(const Axis& axis, std::int64_t i) {
                 : std::abs(axis.node(i) - axis.node(i - 1));
 }
 
-/// The same, or the next one in the direction `side` where a node is given twice.
+/// The step to node `i`. Where that is 0, since a node is given twice, it is the next step towards `side`.
 double real_step(const Axis& axis, std::int64_t i, std::int64_t side) {
   return step_before(axis, i) > 2 * axis.rounding + 1e-9 ? step_before(axis, i) : step_before(axis, i + side);
 }

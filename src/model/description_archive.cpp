@@ -18,9 +18,9 @@ void walk(Value& value, auto&& plain) {
     each(name, text, numbers);
   } else if constexpr (std::is_same_v<Value, Axis>) {
     auto& [name, dimension, units, size, nodes, lower, upper, step, rounding, even, descending, cells, longitude,
-           period, latitude, projected, edges, slack, attributes, remark] = value;
+           period, latitude, projected, edges, slack, attributes, file_units, remark] = value;
     each(name, dimension, units, size, nodes, lower, upper, step, rounding, even, descending, cells, longitude, period,
-         latitude, projected, edges, slack, attributes, remark);
+         latitude, projected, edges, slack, attributes, file_units, remark);
   } else if constexpr (std::is_same_v<Value, Field>) {
     auto& [name, units, type, is_unsigned, offset, scale, add, valid_min, valid_max, missing, as_floats, circle,
            categorical, opaque, attributes] = value;

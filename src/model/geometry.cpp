@@ -85,14 +85,18 @@ AxisView Geometry::make_view(const Axis& axis, Interpolation interpolation) {
   if (!blends) view.snap = 0.5;  // for a method that blends along other axes
   if (view.even) return view;
 
-  const SegmentTable& cells = tables_.emplace_back(axis, view.span, Indexing::by_cell);
-  view.node_table = view.cell_table = cells.view();
-  if (view.has_virtual_node)
-    (axis.descending ? view.between_nodes.min : view.between_nodes.max) = cells.last_before_virtual_node();
-  else
-    view.between_nodes = view.span;
+  if (!view.has_virtual_node)
+    view.between_nodes = {std::max(view.span.min, view.bounds.min), std::min(view.span.max, view.bounds.max)};
+  const auto add_table = [&](Indexing indexing) {
+    const SegmentTable& table = tables_.emplace_back(axis, view.span, indexing);
+    const double end = table.last_before_virtual_node();
+    if (view.has_virtual_node && axis.descending) view.between_nodes.min = std::max(view.between_nodes.min, end);
+    if (view.has_virtual_node && !axis.descending) view.between_nodes.max = std::min(view.between_nodes.max, end);
+    return table.view();
+  };
+  view.cell_table = add_table(Indexing::by_cell);
+  view.node_table = blends ? add_table(Indexing::between_nodes) : view.cell_table;
   view.rounds_to_node = view.between_nodes;
-  if (blends) view.node_table = tables_.emplace_back(axis, view.span, Indexing::between_nodes).view();
   for (std::int64_t i = 0; i < axis.size && !view.has_gaps; ++i) view.has_gaps = gap_after(axis, i).has_value();
   return view;
 }

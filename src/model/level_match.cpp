@@ -97,10 +97,15 @@ void require_match(const GridDescription& coarser, const GridDescription& finer)
       is_reordered(each_text(coarser.axes, &Axis::name), each_text(finer.axes, &Axis::name)))
     refuse_order("axes", coarser.axes, finer.axes, &Axis::name, "axes");
 
-  for (std::size_t d = 0; d < finer.axes.size(); ++d)
-    if (const std::string cause = mismatch_of(coarser.axes[d], finer.axes[d]); !cause.empty())
-      fail(ErrorKind::levels, "levels do not match: '{}' of {} and '{}' of {}: {}", finer.axes[d].name, finer.source,
-           coarser.axes[d].name, coarser.source, cause);
+  const auto require_alike = [&](const Axis& around, const Axis& axis) {
+    if (const std::string cause = mismatch_of(around, axis); !cause.empty())
+      fail(ErrorKind::levels, "levels do not match: '{}' of {} and '{}' of {}: {}", axis.name, finer.source,
+           around.name, coarser.source, cause);
+  };
+  for (std::size_t d = 0; d < finer.axes.size(); ++d) require_alike(coarser.axes[d], finer.axes[d]);
+  for (const Axis& fixed : finer.slices)
+    if (const auto same = std::ranges::find(coarser.slices, fixed.name, &Axis::name); same != coarser.slices.end())
+      require_alike(*same, fixed);
   if (const std::string name = first_difference(coarser.grid_mapping, finer.grid_mapping); !name.empty())
     fail(ErrorKind::levels, "levels do not match: {} and {} have reference systems that differ in {}; reproject one",
          coarser.source, finer.source, name);

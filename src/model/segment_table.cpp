@@ -29,7 +29,7 @@ SegmentTable::SegmentTable(const Axis& axis, Interval span, Indexing indexing) {
     double start = (blends || axis.edges.empty() ? node(i) : begin(i)) - near;
     if (!blends && axis.edges.empty() && i > 0 && !axis.jumps_after(i - 1)) start = std::midpoint(node(i - 1), node(i));
     add(start, segment);
-    if (i == axis.size && !blends) last_real_ = std::min(last_real_, std::nextafter(start, -kInfinity));
+    if (i == axis.size) last_real_ = std::min(last_real_, std::nextafter(start, -kInfinity));
 
     if (const auto gap = gap_after(axis, i)) {
       const auto index_at = [&](double edge) {

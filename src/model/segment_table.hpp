@@ -20,7 +20,7 @@ public:
 private:
   /// In rising order. A segment that would be empty gives way.
   void add(double start, const Segment& segment);
-  /// `segment` is the one that the gap lies in, and `after` the index at its far end.
+  /// The gap's two halves are clamped to the indices `before` and `after`. Past it, `segment` goes on.
   void add_gap(Interval gap, double before, double after, const Segment& segment);
   void fill_buckets(double highest);
 

@@ -12,7 +12,7 @@ pthread_rwlock_t gate = kOpenGate;
 std::uint32_t generation = 0;
 thread_local int delays = 0;
 
-// A thread that forks while it delays forks cannot wait for itself.
+// A thread that holds netCDF's lock, and forks only to start a program, must not wait for itself.
 void before_fork() {
   if (delays == 0) pthread_rwlock_wrlock(&gate);
 }

@@ -105,14 +105,18 @@ struct ShorterArc : Linear {
 
 /// `Linear`'s taps for classes, of which it takes one. Its weights are those of `weight_of`.
 struct NearestTap : Linear {
-  /// 1 if the second tap is the nearest cell of a shifted coordinate, else 0.
+  /// Whether the nearest cell is no tap at all. That is so at a node that lies on the edge of the next cell.
+  GRIDCACHE_HOST_DEVICE static bool is_past_taps(double class_weight, double weight) {
+    return class_weight > 0 && weight <= 0;
+  }
+  /// 1 if the node after the first tap is the nearest cell of a shifted coordinate, else 0.
   GRIDCACHE_HOST_DEVICE static double weight_of(const AxisView& axis, double shifted) {
     bool inside = true;
     double weight = 0;
     const auto first =
         first_tap<ScalarOps>(axis, locate<ScalarOps, Indexing::between_nodes>(axis, shifted, inside), weight);
     const auto nearest = nearest_node<ScalarOps>(axis, locate<ScalarOps, Indexing::by_cell>(axis, shifted, inside));
-    return weight > 0 && nearest > first ? 1 : 0;
+    return nearest > first ? 1 : 0;
   }
   template <class Ops>
   GRIDCACHE_HOST_DEVICE static Real<Ops> combine(const double* taps, std::size_t stride, Real<Ops> weight) {

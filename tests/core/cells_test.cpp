@@ -30,6 +30,8 @@ TEST(Edges, TheCellThatHoldsThePointAnswers) {
   EXPECT_EQ(EveryPath(months, with("coordinates=basic")).at({40}), 1);
   EXPECT_EQ(EveryPath(months, with("region=35:59")).at({59}), 3);
 
+  EXPECT_TRUE(EveryPath(months, with("region=35:40")).is_outside({59}));
+
   const EveryPath linear(months, with("interpolation=linear"));
   EXPECT_EQ(linear.at({5}), 1);
   EXPECT_EQ(linear.at({45}), 1.5);
@@ -60,6 +62,24 @@ TEST(Edges, LongitudesMayGiveThemInAnotherTurn) {
   const EveryPath grid(bounded("0, 120, 240", "330, 90, 90, 210, 210, 330", "1, 2, 3", "x:units = \"degrees_east\";"));
   for (const auto& [x, value] : {std::pair{89.0, 1}, {329.0, 3}, {330.0, 1}, {-10.0, 1}})
     EXPECT_EQ(grid.at({x}), value);
+}
+
+TEST(Edges, GiveClassesTheirCellBesideFieldsThatBlend) {
+  const auto file = bounded("1, 2, 3", "0, 1, 1, 2, 2, 3", "1, 2, 3", "float w(x); v:flag_values = 1.f;");
+  const EveryPath grid(file, with("variables=v,w; interpolation=linear"));
+  EXPECT_EQ(grid.at({1}), 2);
+  EXPECT_EQ(grid.at({1.1}), 2);
+}
+
+TEST(Seam, ThatIsNarrowerThanRoundingStillWraps) {
+  const auto file = cdl(
+      R"(dimensions: y = 2; lon = 3; variables: float lon(lon); int z(y, lon); data: lon = -179.999954, 0, 180; z = 1, 2, 3, 4, 5, 6;)");
+  EXPECT_EQ(EveryPath(file, with("interpolation=linear")).at({180, 0}), 1);
+}
+
+TEST(Seam, OfARegionStaysOpenHoweverLittleIsLeftOut) {
+  const auto file = line("0, 10, 20, 180, 350", "1, 100, 1, 1, 1", "x:units = \"degrees_east\";");
+  EXPECT_TRUE(EveryPath(file, with("region=20:359; interpolation=linear")).is_outside({10}));
 }
 
 TEST(Edges, ThatAreNoneLeaveTheNodesToRule) {

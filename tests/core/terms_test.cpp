@@ -53,6 +53,7 @@ TEST(Units, ThatCannotBeConvertedAreRefused) {
         {"units=vs=s/km; file_units=vs=km/s", "they measure different things"},
         {"units=vs=m/s; file_units=vs=km/s; decode=off", "while decode is off"},
         {"units=dept=m", "did you mean 'depth'"},
+        {"interpolation=vs=linear", "add default=linear"},
         {"units=m", "is not NAME=VALUE"},
         {"outside=vs=clamp", "no axis 'vs'"}})
     expect_error(ErrorKind::option, words, [&, settings = settings] { Grid::open(section(), with(settings)); });
@@ -63,6 +64,10 @@ TEST(Units, LevelsTakeThoseOfLevel0) {
   const auto fine = line("4, 6", "-4.5, -4.5", R"(x:units = "km"; v:units = "km";)");
   const EveryPath grid(GridSpec{.levels = {{coarse}, {fine}}});
   EXPECT_TRUE(grid.at({5}) == -4000 && grid.at({5000}) == -4500);
+  EXPECT_EQ(EveryPath(GridSpec{.levels = {{line("0, 9", "1, 1", "v:units = \"1\";")},
+                                          {line("4, 6", "2, 2", "v:units = \"unitless\";")}}})
+                .at({5}),
+            2);
   EXPECT_EQ(describe(GridSpec{.levels = {{coarse}, {fine}}})[1].axes[0].upper, 6000);
 }
 
@@ -99,8 +104,31 @@ TEST(Slice, FixesAnAxisByTheGridsInterpolation) {
   EXPECT_EQ(EveryPath(section(), with("slice=depth=1000; units=depth=m")).at({10}), 4);
   EXPECT_EQ(EveryPath(section(), with("slice=depth=-5; outside=depth=clamp")).at({10}), 2);
   expect_error(ErrorKind::option, "depth = 5 is outside the axis",
-               [] { Grid::open(section(), with("slice=depth=5")); });
+               [] { Grid::open(section(), with("slice=depth=5; outside=clamp")); });
   expect_error(ErrorKind::option, "at least one axis", [] { Grid::open(section(), with("slice=depth=1,x=0")); });
+}
+
+TEST(Slice, AndAScaleMeanTheSameOnEveryLevel) {
+  const auto level = [](const std::string& units, const std::string& rest) {
+    return cdl(
+        "dimensions: depth = 2; x = 2; variables: double depth(depth); double x(x); float v(depth, x); depth:units = "
+        "\"" +
+        units + "\";" + rest);
+  };
+  const auto coarse = level("km", "depth:positive = \"down\"; data: depth = 0, 20; x = 0, 9; v = 1, 1, 1, 1;");
+  const auto fine = level("m", "data: depth = 0, 5000; x = 4, 6; v = 2, 2, 3, 3;");
+  const auto nested = [&](const char* settings) {
+    return EveryPath(GridSpec{.levels = {{coarse, with(settings)}, {fine, with(settings)}}});
+  };
+  EXPECT_EQ(nested("slice=depth=4").at({5}), 3);
+  EXPECT_EQ(nested("slice=depth=15; outside=clamp").at({5}), 1);
+  EXPECT_EQ(nested("slice=depth=15; interpolation=linear").at({5}), 1);
+  EXPECT_EQ(nested("axes=depth:-1000").at({5, -4000}), 3);
+  EXPECT_EQ(nested("axes=depth:1:5").at({5, 6}), 2);
+  const auto upward = level("m", "depth:positive = \"up\"; data: depth = 0, 5000; x = 4, 6;");
+  expect_error(ErrorKind::levels, "counts up", [&] {
+    Grid::open({.levels = {{coarse, with("slice=depth=4")}, {upward, with("slice=depth=4")}}});
+  });
 }
 
 TEST(Outside, MayDifferAlongEachAxis) {

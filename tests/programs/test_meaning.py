@@ -48,12 +48,14 @@ class Meaning(ProgramTest):
             return {name: variable[:] for name, variable in file.variables.items()}, done.stderr
 
     def test_headers_convert_their_columns_and_may_leave_out_a_single_node(self):
-        for header in ["lon,lat,depth_m", "lon,lat,Depth (m)", "lon,lat,DEPTH [M]", "lon,lat,depth\ndeg,deg,m"]:
+        for header in ["lon,lat,depth_m", "lon,lat,Depth (m)", "lon,lat,DEPTH [M]", "lon,lat,depth\ndeg,deg,m",
+                       "lon,lat,depth\n#deg,deg,m", "# Columns: lon (deg E) lat (deg N) depth (m)"]:
             self.assertEqual(self.values("rock.nc", header + "\n0,0,699\n0,0,700\n0,0,1100\n"), ["2", "3", "4"])
         self.assertEqual(self.values("rock.nc", "lon,lat,depth_km\n0,0,1.1\n", "--units", "depth=m", ranks=2), ["4"])
         self.assertEqual(self.values("rock.nc", "date,x,y,z\n3,0,0,0\n4,0,0,0\n", "--status"), ["ok", "outside"])
         self.assertEqual(self.values("rock.nc", "time (hours),lon,lat,depth\n72,0,0,0\n"), ["1"])
         self.assertEqual(self.values("rock.nc", "", "--at", "0,0,1.1"), ["4"])
+        self.assertEqual(self.values("rock.nc", "lon,lat,depth_km\n0,0,1.1\n", "--axes", "depth:1000"), ["4"])
         self.assertEqual(self.values("rock.nc", "lon,lat,elevation\n0,0,-1\n", "--axes", "depth:-1"), ["4"])
         self.assertEqual(self.values("rock.nc", "", "--at", "0,0,-1", "--at", "5,0,0", "--status", "--outside",
                                      "depth=clamp"), ["outside", "outside"])
@@ -63,11 +65,20 @@ class Meaning(ProgramTest):
         self.refused("'elevation' counts the other way", "query", "rock.nc", text="lon,lat,elevation\n0,0,1\n")
         self.refused("does not know 'bsl'", "query", "rock.nc", text="lon,lat,depth (bsl)\n0,0,1\n")
         self.refused("projected or rotated", "query", "pole.nc", text="lon,lat\n0,0\n")
+        self.refused("they measure different things", "query", "turned.nc", text="x_km,y_km\n0,0\n")
+        write_grid(self.folder / "plane.nc", {"x": [0, 5e4], "y": [0, 5e4]}, {"z": lambda x, y: x})
+        self.refused("is not in degrees", "query", "plane.nc", text="lon,lat\n142,38\n")
+        self.assertIn("has no units, so in km", self.gridcache("query", "plane.nc", text="x_km,y\n0,0\n").stderr)
+        self.gridcache("resample", "rock.nc", "--slice", "depth=1", "-o", "plane.nc")
+        said = self.gridcache("query", "plane.nc", text="lon,lat,depth\n0,0,0\n").stderr
+        self.assertIn("the column 'depth' is not used; all values are for depth = 1, time = 3", said)
         self.assertEqual(self.values("pole.nc", "rlat,rlon\n2,-2\n"), ["3"])
         self.refused("curvilinear", "query", "mixed.nc", "--variable", "h", text="lon,lat\n0,0\n", ranks=2)
 
     def test_latitude_first_needs_names(self):
         self.assertEqual(self.values("turned.nc", "lat,lon\n0,2\n", ranks=2), ["20"])
+        for text in ["lat1,lon1\n0,2", "Lat (N) Lon (E) a\n0 2 0", "# lat lon\n0 2 0", "lat_S,lon_degW\n0,358"]:
+            self.assertEqual(self.values("turned.nc", text), ["20"])
         for arguments in (["--at", "2,0"], []):
             self.refused("the option axes", "query", "turned.nc", *arguments, text="2,0\n")
         self.assertEqual(self.resampled("turned.nc")[0]["z"].tolist(), [[0, 20], [2, 22]])
@@ -116,6 +127,7 @@ class Meaning(ProgramTest):
                 self.assertEqual(understood("out.nc"), understood(f"{name}.nc"))
                 with netCDF4.Dataset(self.folder / f"{name}.nc") as source:
                     np.testing.assert_allclose(copy[variable], source[variable][:], rtol=2e-7)
+        self.assertEqual(self.resampled("months.nc", "--region", "0:0,40:70")[0]["id"].tolist(), [[2], [3]])
         self.assertEqual(self.resampled("rock.nc", "--slice", "depth=1")[0]["depth"], 1)
 
     def write_levels(self):

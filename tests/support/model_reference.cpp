@@ -87,9 +87,7 @@ double Model::blend_from(std::size_t d, const std::vector<Located>& along, std::
     index[d] = node;
     return blend_from(d + 1, along, index, field);
   };
-  // Among fields that blend, a class at a node is that node's.
-  const bool any_blends = !std::ranges::all_of(fields_, &ModelField::categorical) || (slice_ && d + 1 == axes_.size());
-  if (fields_[field].categorical && (along[d].weight > 0 || !any_blends)) return at(along[d].nearest);
+  if (fields_[field].categorical) return at(along[d].nearest);
   const double lower = at(along[d].lower), weight = along[d].weight;
   if (weight == 0) return lower;
   const double upper = at(along[d].lower + 1);

@@ -1,6 +1,7 @@
 #include "cli/points/column_names.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "cli/points/records.hpp"
@@ -19,8 +20,9 @@ bool is_known_unit(std::string_view word) {
 }
 
 Role role_of_name(std::string_view name) {
-  if (is_one_of(name, {"lon", "long", "lng", "longitude", "lons"})) return Role::longitude;
-  if (is_one_of(name, {"lat", "latitude", "lats"})) return Role::latitude;
+  if (is_one_of(name, {"lon", "long", "lng", "longitude", "lons", "longitud", "londd", "longdd", "evlo", "stlo"}))
+    return Role::longitude;
+  if (is_one_of(name, {"lat", "latitude", "lats", "latitud", "latdd", "evla", "stla"})) return Role::latitude;
   if (name == "depth") return Role::down;
   if (is_one_of(name, {"elevation", "elev", "height", "altitude", "alt"})) return Role::up;
   if (is_one_of(name, {"pressure", "pres"})) return Role::pressure;
@@ -32,7 +34,8 @@ bool is_geographic(Role role) { return role == Role::longitude || role == Role::
 /// For a name such as "decimalLatitude". The error of a latitude is none.
 Role geographic_role_of_words(std::string_view name) {
   Role role = Role::none;
-  for (const std::string& word : words_of(name)) {
+  for (std::string word : words_of(name)) {
+    word.erase(word.find_last_not_of("0123456789") + 1);
     if (is_one_of(word,
                   {"err", "error", "sigma", "std", "uncertainty", "delta", "diff", "min", "max", "grid", "rotated"}))
       return Role::none;
@@ -54,6 +57,8 @@ Match usual_match(const Heading& heading, const std::vector<Axis>& axes, std::si
   const bool gives_y = heading.role == Role::latitude || is_one_of(heading.stem, {"y", "northing", "north"});
   const auto is_x = [](std::string_view name) { return is_one_of(name, {"x", "easting", "projection_x_coordinate"}); };
   const auto is_y = [](std::string_view name) { return is_one_of(name, {"y", "northing", "projection_y_coordinate"}); };
+  if (is_geographic(role) && !axes[d].projected && heading.stem.ends_with("ing"))
+    return Match::none;  // an easting is in metres
   if (role == Role::longitude || is_x(own) || is_x(standard_name)) return gives_x ? Match::by_convention : Match::none;
   if (role == Role::latitude || is_y(own) || is_y(standard_name)) return gives_y ? Match::by_convention : Match::none;
   const auto says_nothing = [&](const Axis& axis) {
@@ -80,6 +85,9 @@ Heading::Heading(std::string_view heading) : text{heading} {
   role = role_of_name(stem);
   role_is_one_word = role == Role::none;
   if (role_is_one_word) role = geographic_role_of_words(name);
+  if (!is_geographic(role) || !units.empty()) return;
+  if (const std::string last = words_of(name).back(); is_one_of(last, {"w", "west", "degw", "s", "south", "degs"}))
+    units = last;
 }
 
 Role role_of(const Axis& axis) {
@@ -99,7 +107,9 @@ Role role_of(const Axis& axis) {
 
 bool is_not_in_degrees(const Axis& axis) {
   const std::string units = fold(axis.units);
-  return axis.projected || (axis.nodes.empty() && role_of(axis) == Role::none) ||
+  const bool is_too_long = role_of(axis) == Role::none &&
+                           std::max(std::abs(axis.node(0)), std::abs(axis.node(axis.size - 1))) > 2 * kFullCircle;
+  return axis.projected || is_too_long || (axis.nodes.empty() && role_of(axis) == Role::none) ||
          (is_known_unit(units) && !is_one_of(units, {"deg", "degree", "degrees", "dd"}) &&
           !is_geographic(role_of(axis)));
 }

@@ -26,6 +26,7 @@ std::string telling_units(const std::string& units, Role role) {
   if (role != Role::longitude && role != Role::latitude) return fold(units) == "utc" ? "" : units;
   const std::string text = fold(units);
   if (text.starts_with("rad")) return "radians";
+  if (is_one_of(text, {"m", "km", "ft", "meters", "metres"})) return text;
   const auto points = [&](std::string_view way) {
     const std::string letter{way.front()};
     return text.ends_with(way) || text == letter || text.ends_with(" " + letter) || text.ends_with("_" + letter) ||
@@ -145,6 +146,8 @@ private:
     if (units.empty() && each.column < facts_.units.size()) units = facts_.units[each.column];
     units = telling_units(units, role_of(axis));
     const std::string own = axis.longitude || axis.latitude ? "degree" : axis.units;
+    each.declares_units = !units.empty() && own.empty();
+    if (each.declares_units) each.units = units;
     if (units.empty() || own.empty()) return;
     try {
       // A column in days on an axis in hours since some date counts from that date too.

@@ -13,7 +13,8 @@ struct AxisColumn {
   std::size_t axis = 0;
   std::size_t column = 0;
   bool by_position = false;
-  std::string units{};  ///< the column's, if they must be converted
+  bool declares_units = false;  ///< the axis has none, so it is taken to have the column's
+  std::string units{};          ///< the column's, if they are declared or converted
   UnitConversion conversion{};
 };
 

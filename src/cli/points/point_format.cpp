@@ -99,6 +99,19 @@ char detect_delimiter(std::string_view text, Dialect dialect, const std::vector<
   return chosen == ' ' && has_cells_between_tabs(text, dialect) ? '\t' : chosen;
 }
 
+/// Blanks part "depth (m)" too, but it is one heading.
+std::vector<std::string> with_units_joined(const std::vector<std::string>& words) {
+  std::vector<std::string> names;
+  bool is_open = false;
+  for (const std::string& word : words) {
+    const bool continues = !names.empty() && (is_open || word.starts_with('(') || word.starts_with('['));
+    continues ? void(names.back() += " " + word) : names.push_back(word);
+    is_open =
+        (is_open || word.find_first_of("([") != std::string::npos) && word.find_first_of(")]") == std::string::npos;
+  }
+  return names;
+}
+
 /// "m" of a cell "[m]" in a row of units; empty for a dash.
 std::string units_in(std::string_view field) {
   const std::string cell = unquote(field);
@@ -152,7 +165,10 @@ private:
     if (record.is_comment) RecordCursor{text, 0, format_.dialect}.next(bare);
     for (std::size_t column = 0; column < used_width(bare); ++column)
       names.emplace_back(trim(unquote(bare.fields[column])));
-    return record.is_comment && names.size() == 1 ? split(text, " \t,;") : names;
+    const bool by_blanks = format_.dialect.delimiter == ' ' || (record.is_comment && names.size() == 1);
+    if (record.is_comment && names.size() == 1) names = split(text, " \t,;");
+    if (record.is_comment && !names.empty() && names.front().ends_with(':')) names.erase(names.begin());  // "Columns:"
+    return by_blanks ? with_units_joined(names) : names;
   }
 
   /// The header is the row above the points that names the most axes, and of those the last; above it are titles.
@@ -170,7 +186,8 @@ private:
       const bool plausible =
           record < first_point &&
           (record->is_comment
-               ? named > 0 && names.size() == width
+               ? named > 0 && (names.size() == width ||
+                               (named == names.size() && named >= least_coordinates(axes_) && named < width))
                : count_numbers(*record) == 0 &&
                      (named > 0 || (names.size() >= std::min(width, axes_.size() + 1) && !lacks_values(*record) &&
                                     !(most_named == 0 && header_ != nullptr && gives_units(*record)))));
@@ -182,23 +199,33 @@ private:
       most_named = named;
       header_ = &*record;
       format_.columns = names;
+      while (record->is_comment && format_.columns.size() < width)
+        format_.columns.push_back(fmt::format("column{}", format_.columns.size() + 1));
     }
   }
 
-  /// Whether the cells below the coordinates' headings are units, of which some may be left blank.
-  [[nodiscard]] bool gives_units(const Record& record) const {
+  /// The units of each column, if the row gives those of some coordinate; else none.
+  [[nodiscard]] std::vector<std::string> units_in_row(const Record& record) const {
+    Record bare = record;
+    if (record.is_comment) RecordCursor{record.text.substr(comment_marker(record.text)), 0, format_.dialect}.next(bare);
+    if (count_numbers(bare) > 0 || lacks_values(bare) ||
+        (record.is_comment && bare.fields.size() != format_.columns.size()))
+      return {};
     const bool are_named = axes_named(format_.columns, axes_) > 0;
-    bool any = false;
-    for (std::size_t column = 0; column < std::min(record.fields.size(), format_.columns.size()); ++column) {
-      const std::string cell = unquote(record.fields[column]);
-      const bool is_coordinate = axes_named({format_.columns[column]}, axes_) > 0;
-      const bool is_units = spells_units(cell) || std::ranges::count(axes_, cell, &Axis::units) > 0;
-      if (is_coordinate && !is_units && cell.find_first_not_of('-') != std::string::npos) return false;
-      any |= (is_coordinate || !are_named) && !cell.empty() && is_units;
+    for (std::size_t column = 0; column < std::min(bare.fields.size(), format_.columns.size()); ++column) {
+      const std::string cell = unquote(bare.fields[column]);
+      const bool is_units = !cell.empty() && (spells_units(cell) || std::ranges::count(axes_, cell, &Axis::units) > 0);
+      if (is_units && (!are_named || axes_named({format_.columns[column]}, axes_) > 0))
+        return each_text(bare.fields, units_in);
     }
+    return {};
+  }
+
+  /// A row of units, or a line under the header.
+  [[nodiscard]] bool gives_units(const Record& record) const {
     const bool is_rule = record.text.find_first_not_of("-=+|,; \t") == std::string_view::npos &&
                          record.text.find("--") != std::string_view::npos;
-    return count_numbers(record) == 0 && (any || is_rule);
+    return is_rule || !units_in_row(record).empty();
   }
 
   /// Skips titles and a row of units, but nothing that could be a mistyped point.
@@ -214,8 +241,7 @@ private:
     if (header_ != nullptr) {
       format_.header = header_->text;
       pass(static_cast<std::size_t>(header_ - records_.data()) + 1);
-      if (!data_.empty() && !data_.front().is_comment && gives_units(data_.front()))
-        units_ = each_text(data_.front().fields, units_in);
+      if (!data_.empty()) units_ = units_in_row(data_.front());
     }
     while (!data_.empty() && (data_.front().is_comment ? header_ == nullptr : is_title(data_.front()))) pass(1);
   }
@@ -305,9 +331,12 @@ private:
 }  // namespace
 
 std::string PointFormat::describe(const AxisColumn& column, const std::vector<Axis>& axes) const {
-  return fmt::format("column {}{} as {}{}", column.column + 1,
-                     header.empty() ? "" : " ('" + columns[column.column] + "')", axes[column.axis].name,
-                     column.units.empty() ? "" : ", converted from " + column.units);
+  return fmt::format(
+      "column {}{} as {}{}", column.column + 1, header.empty() ? "" : " ('" + columns[column.column] + "')",
+      axes[column.axis].name,
+      column.units.empty()
+          ? ""
+          : (column.declares_units ? ", which has no units, so in " : ", converted from ") + column.units);
 }
 
 PointFormat detect_format(std::string_view start, const std::string& source, const std::vector<Axis>& axes,

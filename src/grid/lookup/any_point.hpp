@@ -62,6 +62,7 @@ private:
     if (cell != nullptr) copy_element(cell, lookup.cells().front(), level.cell_bytes);
     for (std::size_t f = 0; f < values.size(); ++f)
       values[f] = static_cast<Value>(has_cells ? lookup.value_of(level.decoding.fields[f]) : kNaN);
+    if (has_cells && lookup.class_is_past_taps()) level.read_classes(point, values);
     if (!has_cells || !rules::has_nan(values.data(), values.size())) return;
     if (level.own_missing == Missing::error) level.refuse_missing(point);
     increment(lookup.thread_.counters.missing);
@@ -75,6 +76,13 @@ private:
 
   [[nodiscard]] std::size_t dimensions() const { return known_or<Dims>(level_.dimensions); }
   [[nodiscard]] auto cells() { return std::span{corners_.cells.data(), rules::corner_count<Method>(dimensions())}; }
+
+  [[nodiscard]] bool class_is_past_taps() const {
+    bool any = false;
+    for (std::size_t d = 0; Method::kTaps > 1 && d < dimensions(); ++d)
+      any |= rules::NearestTap::is_past_taps(class_weights_[d], corners_.weights[d]);
+    return any;
+  }
 
   /// False if the point is outside and gets no value.
   [[gnu::always_inline]] bool find_cells(const double* point, bool needs_cell) {

@@ -81,16 +81,29 @@ struct Batch {
     strip.class_weights = class_weights.data();
   }
 
+  void read_classes_past_taps(const Strip& strip, Value* values) const {
+    for (std::size_t i = 0; i < strip.count; ++i) {
+      bool any = false;
+      for (std::size_t at = i; at < class_weights.size(); at += strip.padded)
+        any |= rules::NearestTap::is_past_taps(class_weights[at], strip.weights[at]);
+      if (any && !is_blank(strip, i))
+        level.read_classes(points[strip.first + i].data(),
+                           std::span{values + i * level.field_count, level.field_count});
+    }
+  }
+
   [[nodiscard]] bool is_blank(const Strip& strip, std::size_t i) const {
     return strip.is_outside(i) && (level.blanks_outside || level.blanks(points[strip.first + i].data()));
   }
 
   void finish(Strip& strip, const Strip* upcoming) {
-    if (level.decoding.has_classes && level.stencil.taps > 1) weigh_classes(strip);
+    const bool blends_beside_classes = level.decoding.has_classes && level.stencil.taps > 1;
+    if (blends_beside_classes) weigh_classes(strip);
     Value* values = all_values + strip.first * level.field_count;
     const bool any_nan = level.evaluating.evaluate(level.decoding, strip, values, upcoming);
+    if (blends_beside_classes) read_classes_past_taps(strip, values);
     if (statuses != nullptr) std::fill_n(statuses + strip.first, strip.count, Status::ok);
-    if (any_nan) note_missing(strip, values);
+    if (any_nan || blends_beside_classes) note_missing(strip, values);
     if (strip.any_outside) note_outside(strip, values);
   }
 

@@ -19,7 +19,7 @@ StencilShape shape_of(Interpolation interpolation, const Geometry& geometry, con
   for (std::size_t d = 0; d < geometry.axes().size(); ++d) {
     shape.strides[d] = static_cast<double>(cells.stride(d));
     // Snapping must not reach the last node, nor rounding pass it.
-    const double margin = shape.taps == 1 ? -0.49 : 2 * geometry.axis(d).snap + 1e-6;
+    const double margin = shape.taps == 1 ? geometry.axis(d).half - 0.99 : 2 * geometry.axis(d).snap + 1e-6;
     shape.last_regular_index[d] = std::max(static_cast<double>(geometry.axis(d).size - 1) - margin, 0.0);
     if (shape.taps == 1 || geometry.axis(d).size == 1) continue;
     shape.blended_axes[shape.blended_count++] = d;

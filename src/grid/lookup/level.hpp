@@ -44,6 +44,15 @@ public:
   }
   /// Counts a point that is outside for the calling thread, and throws if it is refused.
   void admit_outside(const double* point, bool needs_cell) const;
+  /// Overwrites the classes among a point's first `values`, by a lookup of their own.
+  template <class Value>
+  void read_classes(const double* point, std::span<Value> values) const {
+    std::vector<std::byte> cell(cell_bytes);
+    raw_cell(*this, point, cell.data());
+    for (std::size_t f = 0; f < values.size(); ++f)
+      if (decoding.fields[f].categorical)
+        values[f] = static_cast<Value>(rules::with_canonical_nan<ScalarOps>(decoding.fields[f].decode(cell.data())));
+  }
   /// Counts a point that is missing, and throws.
   [[noreturn]] void refuse_missing(const double* point) const;
 

@@ -131,7 +131,7 @@ void open_levels(const Participants& who, const std::vector<SourceSpec>& sources
   LevelUnits units;
   for (const SourceSpec& spec : sources) {
     opened.push_back(Opening{who, spec, units}.run());
-    units.add(opened.back()->level.description);
+    units.add(opened.back()->level.description, spec.options);
   }
 }
 

@@ -47,7 +47,7 @@ std::vector<GridDescription> describe(const GridSpec& spec) {
   detail::LevelUnits units;
   for (const auto& [file, options] : spec.levels) {
     levels.push_back(view_of(detail::open_file(file, options), options, units)->description());
-    units.add(levels.back());
+    units.add(levels.back(), options);
   }
   return levels;
 }

@@ -47,6 +47,8 @@ public:
     if (options_.coordinates != Coordinates::automatic) return;
     for (std::size_t d = 0; d < dimensions_.size(); ++d)
       is_open_.push_back(only_counts(grid_.axes[d]) && !is_chosen(grid_.axes[d]) && dimensions_[d].length > 1);
+    for (const Variable* listed : listed_coordinates(dataset_, data_))
+      if (listed->is_plain() && listed->dimensions.empty()) add_scalar(*listed);
     std::vector<Auxiliary> auxiliaries = find_auxiliaries(dataset_, data_, std::ranges::count(is_open_, true) > 0);
     keep_chosen(auxiliaries);
     for (const Auxiliary& auxiliary : auxiliaries) consider(auxiliary);
@@ -144,6 +146,16 @@ private:
   void refuse_choice(const Dimension& dimension, const std::string& one, const std::string& other) {
     refuse(fmt::format("could have '{}' or '{}' as its coordinate along '{}'; name one in the option axes", one, other,
                        dimension.name));
+  }
+
+  void add_scalar(const Variable& variable) {
+    Axis axis = label_axis(dataset_, variable, options_);
+    const std::vector<double> node = CoordinateValues{dataset_, variable}.read({});
+    if (!has_units(axis.units) || !std::isfinite(node.front())) return;
+    set_nodes(axis, node, false, options_);
+    axis.lower = axis.upper = node.front();
+    axis.step = kInfinity;
+    grid_.slices.push_back(std::move(axis));
   }
 
   /// Among several longitudes or latitudes, the option `axes` may name one.
