@@ -49,7 +49,7 @@ std::vector<FieldStats> stats_of(const Job& job, const Part& part) {
     std::string& name = fields[f].name;
     if (part.among_others) {
       const std::string& path = paths[paths.size() == fields.size() ? f : 0];
-      name = path == name || path.ends_with("/" + name) ? path : fmt::format("{}.{}", path, name);
+      name = path == name || path.ends_with(fmt::format("/{}", name)) ? path : fmt::format("{}.{}", path, name);
     }
     name.insert(0, part.prefix);
   }

@@ -87,7 +87,7 @@ struct ShorterArc : Linear {
 
   /// What to take from an angle so that it lies in the turn that begins at `start`.
   template <class Ops>
-  GRIDCACHE_HOST_DEVICE Real<Ops> whole_turns(Real<Ops> angle, Real<Ops> start) const {
+  [[nodiscard]] GRIDCACHE_HOST_DEVICE Real<Ops> whole_turns(Real<Ops> angle, Real<Ops> start) const {
     return Ops::mul(Ops::splat(circle), Ops::floor(Ops::div(Ops::sub(angle, start), Ops::splat(circle))));
   }
   template <class Ops>

@@ -131,7 +131,7 @@ TEST(Longitudes, AreKnownByNameIfTheirValuesFit) {
   EXPECT_EQ(named("x:units = \"longitude [degrees_east]\";").period, 4);
   EXPECT_FALSE(named("x:long_name = \"longitude\"; x:units = \"km\";").longitude);
   EXPECT_FALSE(named("x:long_name = \"longitude\";", "0, 900, 1800, 2700").longitude);
-  const Axis rotated = named("x:standard_name = \"grid_longitude\"; x:units = \"degrees\";");
+  const Axis rotated = named(R"(x:standard_name = "grid_longitude"; x:units = "degrees";)");
   EXPECT_TRUE(rotated.period == 4 && rotated.projected);
   EXPECT_EQ(EveryPath(line("195, 200", "1, 2"), with("file_units=x=degrees_east")).at({-160}), 2);
   expect_refusal("is marked as a longitude, but reaches 600000",

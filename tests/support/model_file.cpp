@@ -15,7 +15,7 @@ public:
       : model_{model}, axes_{model.axes_}, order_(axes_.size()) {
     check_netcdf(nc_create(path.c_str(), NC_NETCDF4, &file_));
     std::iota(order_.begin(), order_.end(), 0);
-    if (model.rotates_axes_) std::ranges::rotate(order_, order_.end() - 1);
+    if (model.rotates_axes_) std::rotate(order_.begin(), order_.end() - 1, order_.end());
     for (std::size_t d = 0; d < axes_.size(); ++d) define_dimension(d);
     for (std::size_t d = 0; d < axes_.size(); ++d) write_axis(d);
 
@@ -40,7 +40,7 @@ private:
     return (axis.across_seam && x < 0 ? x + 360 : x) / (axis.file_in_km ? 1000 : 1);
   }
 
-  int define(const std::string& name, nc_type type, const std::vector<int>& dimensions) const {
+  [[nodiscard]] int define(const std::string& name, nc_type type, const std::vector<int>& dimensions) const {
     int variable = 0;
     check_netcdf(
         nc_def_var(file_, name.c_str(), type, static_cast<int>(dimensions.size()), dimensions.data(), &variable));
@@ -118,10 +118,10 @@ private:
   void write_variable(const std::string& name, nc_type type, std::span<const ModelField> members) {
     std::vector<int> dimensions;
     std::vector<std::size_t> chunk;
-    for (auto d = order_.rbegin(); d != order_.rend(); ++d) {
-      const std::size_t size = node_at_[*d].size();
-      dimensions.push_back(dimensions_[*d]);
-      chunk.push_back((size + 2) / 3 + (size > 1 ? 1 : 0));
+    for (const std::size_t d : order_) {
+      const std::size_t size = node_at_[d].size();
+      dimensions.insert(dimensions.begin(), dimensions_[d]);
+      chunk.insert(chunk.begin(), (size + 2) / 3 + (size > 1 ? 1 : 0));
     }
     const int variable = define(name, type, dimensions);
     if (model_.deflated_) {

@@ -26,7 +26,7 @@ std::string telling_units(const std::string& units, Role role) {
   if (role != Role::longitude && role != Role::latitude) return fold(units) == "utc" ? "" : units;
   const std::string text = fold(units);
   if (text.starts_with("rad")) return "radians";
-  if (is_one_of(text, {"m", "km", "ft", "meters", "metres"})) return text;
+  if (is_one_of(text, {"m", "km", "ft", "meters", "metres"})) return units;
   const auto points = [&](std::string_view way) {
     const std::string letter{way.front()};
     return text.ends_with(way) || text == letter || text.ends_with(" " + letter) || text.ends_with("_" + letter) ||

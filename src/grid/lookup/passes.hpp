@@ -39,15 +39,16 @@ struct Strip {
   std::size_t first = 0;  ///< of the batch's points
   std::size_t count = 0;
   std::size_t padded = 0;
-  bool any_outside = false;
+
   std::array<std::uint64_t, kMostStripPoints / 64> outside_bits{};
-  std::uintptr_t base = 0;  ///< a cell's address is this plus its offset
+  const double* class_weights = nullptr;  ///< as `weights`, for `NearestTap`, if a field needs them
+  std::uintptr_t base = 0;                ///< a cell's address is this plus its offset
   /// A bit for each group whose points are all regular: their taps follow each other in a dense grid, and pass no end
   /// or seam. Only the first corner's offsets are set for such a group.
   std::uint32_t regular_groups = 0;
+  bool any_outside = false;
   alignas(kCacheLine) std::array<std::int64_t, kMostStripCells> offsets;              ///< a row for each corner
   alignas(kCacheLine) std::array<double, kMaxDimensions * kMostStripPoints> weights;  ///< a row for each axis
-  const double* class_weights = nullptr;  ///< the same for `NearestTap`, if a field needs them
 
   [[nodiscard]] bool is_outside(std::size_t i) const { return (outside_bits[i / 64] >> i % 64 & 1) != 0; }
   [[nodiscard]] bool is_regular(std::size_t i) const { return (regular_groups >> i / kLanes & 1) != 0; }

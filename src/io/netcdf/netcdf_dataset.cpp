@@ -158,7 +158,7 @@ const NetcdfDataset::Storage& NetcdfDataset::storage_of(const Variable& variable
   const Stored& known = stored(variable);
   const std::lock_guard lock{netcdf_mutex()};
   if (known.storage) return *known.storage;
-  if (!is_hdf5_) return known.storage.emplace();
+  if (!is_hdf5_) return known.storage.emplace(Storage{});
   Storage storage;
   int no_fill = 0;
   check(nc_inq_var_fill(known.group, known.id, &no_fill, nullptr));
