@@ -1,6 +1,7 @@
 // A file as variables, dimensions and attributes, whatever its format. The rules of cf/ know no more of it than this.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,6 +36,15 @@ struct Variable {
 
   [[nodiscard]] bool is_plain() const { return members.size() == 1 && members[0].name.empty(); }
   [[nodiscard]] std::string group_prefix() const { return path.substr(0, path.size() - name.size()); }
+  [[nodiscard]] bool spans(const Dimension& dimension) const {
+    return std::ranges::count(dimensions, dimension.id, &Dimension::id) > 0;
+  }
+  /// For a variable of at most `kMaxDimensions`.
+  [[nodiscard]] IndexBox all_cells() const {
+    IndexBox all;
+    std::ranges::transform(dimensions, all.count.begin(), &Dimension::length);
+    return all;
+  }
 };
 
 struct NumberAttribute {

@@ -66,15 +66,9 @@ bool repeats(const CoordinateValues& source, const Auxiliary& auxiliary, const I
 }  // namespace
 
 bool lies_on(const Variable& variable, const Variable& data) {
-  const auto is_shared = [&](const Dimension& one) {
-    return std::ranges::count(data.dimensions, one.id, &Dimension::id) > 0;
-  };
+  const auto is_shared = [&](const Dimension& one) { return data.spans(one); };
   return variable.is_plain() && variable.dimensions.size() > 1 &&
          variable.dimensions.size() <= data.dimensions.size() && std::ranges::all_of(variable.dimensions, is_shared);
-}
-
-bool Auxiliary::spans(const Dimension& dimension) const {
-  return std::ranges::count(variable->dimensions, dimension.id, &Dimension::id) > 0;
 }
 
 std::vector<Auxiliary> find_auxiliaries(const Dataset& dataset, std::span<const Variable* const> data,
@@ -101,8 +95,7 @@ std::vector<Auxiliary> find_auxiliaries(const Dataset& dataset, std::span<const 
 Variation survey(const Dataset& dataset, const Auxiliary& auxiliary, bool whole) {
   const std::vector<Dimension>& dimensions = auxiliary.variable->dimensions;
   const CoordinateValues source{dataset, *auxiliary.variable, /*masked=*/true};
-  IndexBox all;
-  std::ranges::transform(dimensions, all.count.begin(), &Dimension::length);
+  const IndexBox all = auxiliary.variable->all_cells();
   std::vector<Line> lines;
   std::size_t count = 0, missing = 0, unfit = 0;
   for (std::size_t d = 0; d < dimensions.size(); ++d) {

@@ -12,8 +12,6 @@ struct Auxiliary {
   const Variable* variable = nullptr;
   Direction direction = Direction::none;
   bool is_listed = false;
-
-  [[nodiscard]] bool spans(const Dimension& dimension) const;
 };
 
 /// Whether it holds numbers on two or more of the dimensions of `data`, and on no other.

@@ -180,7 +180,7 @@ private:
     std::vector<std::size_t> open, nominal;
     for (std::size_t d = 0; d < dimensions_.size(); ++d) {
       Axis& axis = grid_.axes[d];
-      if (!auxiliary.spans(dimensions_[d])) continue;
+      if (!variable.spans(dimensions_[d])) continue;
       const bool is_horizontal =
           dimensions_[d].id == variable.dimensions[0].id || dimensions_[d].id == variable.dimensions[1].id;
       const bool claims_degrees = (axis.longitude || axis.latitude) && !axis.projected;

@@ -78,9 +78,7 @@ std::string read_edges(const Dataset& dataset, const Variable& variable, Axis& a
     return ignore("they are not two numbers for each node");
 
   const CoordinateValues values{dataset, *bounds};
-  IndexBox all;
-  std::ranges::transform(bounds->dimensions, all.count.begin(), &Dimension::length);
-  std::vector<double> edges = values.read(all);
+  std::vector<double> edges = values.read(bounds->all_cells());
   const std::vector<double> stored = edges;
   for (std::size_t i = 0; !has_shape(0) && i < edges.size(); ++i) edges[i] = stored[i % 2 * axis.nodes.size() + i / 2];
   const int digits = digits_of(edges, values.have_float_digits());

@@ -49,7 +49,7 @@ class Hdf5Chunks final : public DeflatedChunks {
 public:
   Hdf5Chunks(const FileOnDisk& file, std::string path, const Variable& variable, const Chunking& chunking)
       : on_disk_{file}, path_{std::move(path)}, variable_{variable}, file_{on_disk_} {
-    std::ranges::transform(variable.dimensions, all_.count.begin(), &Dimension::length);
+    all_ = variable.all_cells();
     std::ranges::copy(chunking.edges, edges_.begin());
   }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
-#include <map>
 
 #include "base/fail.hpp"
 #include "base/number_type.hpp"
@@ -16,19 +15,12 @@
 #include "io/netcdf/deflated_chunks.hpp"
 #include "io/netcdf/hdf5_file.hpp"
 #include "io/netcdf/netcdf_call.hpp"
+#include "io/netcdf/variable_list.hpp"
 #include "io/netcdf/written_cells.hpp"
 #include "numa/fork.hpp"
 
 namespace gridcache::detail {
 namespace {
-
-using Name = std::array<char, NC_MAX_NAME + 1>;
-
-std::optional<NumberType> number_type(nc_type type) {
-  const auto* const found = std::ranges::find(kNetcdfTypes, type);
-  if (found == kNetcdfTypes.end()) return std::nullopt;
-  return static_cast<NumberType>(found - kNetcdfTypes.begin());
-}
 
 class NetcdfDataset final : public Dataset {
 public:
@@ -89,14 +81,9 @@ private:
   [[nodiscard]] const WrittenCells* written_cells(const Variable& variable) const;
   /// The id of a variable's group, or of the root for null. It needs netCDF's lock.
   [[nodiscard]] int group_of(const Variable* variable) const;
-  [[nodiscard]] const Dimension& dimension_of(int group, int id);
 
   void check(int status, std::string_view doing = "read its header") const;
   [[nodiscard]] Attribute find(const Variable* owner, const char* attribute) const;
-  /// `unlimited` are those dimensions of the groups above.
-  void list_group(int group, const std::string& prefix, std::vector<int> unlimited);
-  /// False if the type holds strings or other pointers, which cannot be copied as bytes.
-  bool list_members(int type, const std::string& name, std::size_t offset, std::vector<Member>& members) const;
   void read_within_extents(const Variable& variable, const IndexBox& box, std::byte* elements) const;
   void read_box(const Variable& variable, const IndexBox& box, std::byte* elements) const;
   /// Marks `part` of the elements of `box` as never written.
@@ -108,7 +95,6 @@ private:
   mutable Handle handle_;
   bool is_hdf5_ = false;
   mutable std::uint32_t fork_generation_ = fork_generation();
-  std::map<int, Dimension> dimensions_;
   std::vector<Variable> variables_;
   std::vector<Stored> stored_;  ///< for each variable
 };
@@ -128,7 +114,10 @@ NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path}
   int format = 0;
   check(nc_inq_format_extended(id, &format, nullptr));
   is_hdf5_ = format == NC_FORMATX_NC_HDF5;
-  list_group(id, "", {});
+  for (ListedVariable& listed : list_variables(id, on_disk_.name())) {
+    stored_.push_back({.group = listed.group, .id = listed.id, .has_inner_unlimited = listed.has_inner_unlimited});
+    variables_.push_back(std::move(listed.variable));
+  }
 }
 
 int NetcdfDataset::group_of(const Variable* variable) const {
@@ -141,17 +130,6 @@ int NetcdfDataset::group_of(const Variable* variable) const {
     fork_generation_ = fork_generation();
   }
   return handle_.id;
-}
-
-const Dimension& NetcdfDataset::dimension_of(int group, int id) {
-  // For the length of an unlimited one, netCDF looks at every variable.
-  if (!dimensions_.contains(id)) {
-    Name name{};
-    std::size_t length = 0;
-    check(nc_inq_dim(group, id, name.data(), &length));
-    dimensions_[id] = {id, name.data(), static_cast<std::int64_t>(length)};
-  }
-  return dimensions_[id];
 }
 
 const NetcdfDataset::Storage& NetcdfDataset::storage_of(const Variable& variable) const {
@@ -183,80 +161,10 @@ const WrittenCells* NetcdfDataset::written_cells(const Variable& variable) const
 bool NetcdfDataset::has_unwritten_cells(const Variable& variable) const {
   const WrittenCells* written = written_cells(variable);
   if (written == nullptr || variable.dimensions.size() > kMaxDimensions) return false;
-  IndexBox all;
-  std::ranges::transform(variable.dimensions, all.count.begin(), &Dimension::length);
-  return written->any_unwritten_in(all);
+  return written->any_unwritten_in(variable.all_cells());
 }
 
 void NetcdfDataset::check(int status, std::string_view doing) const { check_netcdf(status, name(), doing); }
-
-void NetcdfDataset::list_group(int group, const std::string& prefix, std::vector<int> unlimited) {
-  int count = 0;
-  check(nc_inq_unlimdims(group, &count, nullptr));
-  unlimited.resize(unlimited.size() + static_cast<std::size_t>(count));
-  check(nc_inq_unlimdims(group, nullptr, unlimited.data() + unlimited.size() - count));
-  check(nc_inq_nvars(group, &count));
-  Name name{};
-  for (int id = 0; id < count; ++id) {
-    nc_type type = NC_NAT;
-    int rank = 0;
-    check(nc_inq_var(group, id, name.data(), &type, &rank, nullptr, nullptr));
-    Variable variable{.path = prefix + name.data(), .name = name.data()};
-    Stored& known = stored_.emplace_back(Stored{.group = group, .id = id});
-    std::vector<int> dimensions(static_cast<std::size_t>(rank));
-    check(nc_inq_vardimid(group, id, dimensions.data()));
-    known.has_inner_unlimited = rank > 1 && std::find_first_of(dimensions.begin() + 1, dimensions.end(),
-                                                               unlimited.begin(), unlimited.end()) != dimensions.end();
-    std::ranges::reverse(dimensions);
-    for (const int dimension : dimensions) variable.dimensions.push_back(dimension_of(group, dimension));
-    check(nc_inq_type(group, type, nullptr, &variable.element_bytes));
-    if (!list_members(type, "", 0, variable.members)) variable.members.clear();
-    int kind = 0;
-    if (type > NC_MAX_ATOMIC_TYPE) check(nc_inq_user_type(group, type, nullptr, nullptr, nullptr, nullptr, &kind));
-    variable.is_opaque = kind == NC_OPAQUE;
-    variable.is_enumeration = kind == NC_ENUM;
-    variables_.push_back(std::move(variable));
-  }
-
-  check(nc_inq_grps(group, &count, nullptr));
-  std::vector<int> children(static_cast<std::size_t>(count));
-  check(nc_inq_grps(group, nullptr, children.data()));
-  for (const int child : children) {
-    check(nc_inq_grpname(child, name.data()));
-    list_group(child, prefix + name.data() + "/", unlimited);
-  }
-}
-
-bool NetcdfDataset::list_members(int type, const std::string& name, std::size_t offset,
-                                 std::vector<Member>& members) const {
-  if (const auto number = number_type(type)) members.push_back({name, *number, offset});
-  if (type <= NC_MAX_ATOMIC_TYPE) return type != NC_STRING;
-  nc_type base = NC_NAT;
-  std::size_t count = 0, size = 0;
-  int kind = 0;
-  check(nc_inq_user_type(handle_.id, type, nullptr, &size, &base, &count, &kind));
-  if (kind == NC_ENUM) return list_members(base, name, offset, members);
-  for (std::size_t b = 0; kind == NC_OPAQUE && name.empty() && b < std::min(size, kMaxFields + 1); ++b)
-    members.push_back({fmt::format("byte[{}]", b), NumberType::uint8, b});
-  for (int m = 0; kind == NC_COMPOUND && m < static_cast<int>(count); ++m) {
-    Name member{};
-    std::size_t member_offset = 0;
-    std::size_t bytes = 0;
-    int rank = 0;
-    std::array<int, NC_MAX_VAR_DIMS> shape{};
-    check(nc_inq_compound_field(handle_.id, type, m, member.data(), &member_offset, &base, &rank, shape.data()));
-    check(nc_inq_type(handle_.id, base, nullptr, &bytes));
-    std::size_t elements = 1;
-    for (int d = 0; d < rank; ++d) elements *= static_cast<std::size_t>(shape[static_cast<std::size_t>(d)]);
-    const std::string stem = name.empty() ? member.data() : name + "." + member.data();
-    // One past the limit is enough for the grid to be refused.
-    for (std::size_t e = 0; base != NC_CHAR && e < elements && members.size() <= kMaxFields; ++e) {
-      const std::string element = rank == 0 ? stem : fmt::format("{}[{}]", stem, e);
-      if (!list_members(base, element, offset + member_offset + e * bytes, members)) return false;
-    }
-  }
-  return kind != NC_VLEN;
-}
 
 NetcdfDataset::Attribute NetcdfDataset::find(const Variable* owner, const char* attribute) const {
   Attribute found{group_of(owner), owner != nullptr ? stored(*owner).id : NC_GLOBAL};
@@ -271,7 +179,7 @@ std::vector<std::string> NetcdfDataset::attribute_names(const Variable& owner) c
   check(nc_inq_varnatts(group_of(&owner), stored(owner).id, &count));
   std::vector<std::string> names;
   for (int n = 0; n < count; ++n) {
-    Name name{};
+    NetcdfName name{};
     check(nc_inq_attname(group_of(&owner), stored(owner).id, n, name.data()));
     names.emplace_back(name.data());
   }
