@@ -30,6 +30,8 @@ gridcache_benchmark(linear_bench)
 target_link_libraries(linear_bench PRIVATE ${CMAKE_DL_LIBS})
 gridcache_benchmark(meaning_bench)
 gridcache_benchmark(memory_bench)
+gridcache_benchmark(cache_bench)
+gridcache_benchmark(tiles_bench)
 gridcache_benchmark(cluster_bench)
 
 find_library(GRIDCACHE_GA_LIBRARY NAMES ga-openmpi ga)

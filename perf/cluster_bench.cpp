@@ -21,7 +21,8 @@ struct Cache {
   const char* name;
   std::uint64_t bytes;
 };
-constexpr Cache kAmpleCache{"cache of 768 MiB", 768 << 20}, kNoCache{"no cache", 1};
+constexpr Cache kAmpleCache{"cache of 768 MiB", 768 << 20}, kSixteenth{"cache of 1/16", 16 << 20},
+    kNoCache{"no cache", 1};
 
 class Cluster {
 public:
@@ -138,9 +139,10 @@ int run(int argc, char** argv, bool serialized) {
               gather, goal);
   };
   if (serialized) {
-    const auto figures = bench.medians(
-        5, {sample(Transport::rma, kAmpleCache), sample(Transport::rma, kNoCache), [&] { return cluster.gather(); }});
+    const auto figures = bench.medians(5, {sample(Transport::rma, kAmpleCache), sample(Transport::rma, kNoCache),
+                                           [&] { return cluster.gather(); }, sample(Transport::rma, kSixteenth)});
     row("rma", kAmpleCache, figures[0], figures[2], 2);
+    row("rma", kSixteenth, figures[3], figures[2], 3);
     row("rma", kNoCache, figures[1], figures[2], 2);
     if (rank == 0) std::ofstream{peer_file} << figures[2];
     return bench.exit_status();
@@ -149,8 +151,10 @@ int run(int argc, char** argv, bool serialized) {
   if (!(std::ifstream{peer_file} >> gather)) gather = kNone;
   if (bench.wants("sample")) {
     const auto figures =
-        bench.medians(5, {sample(Transport::messages, kAmpleCache), sample(Transport::messages, kNoCache)});
+        bench.medians(5, {sample(Transport::messages, kAmpleCache), sample(Transport::messages, kNoCache),
+                          sample(Transport::messages, kSixteenth)});
     row("messages", kAmpleCache, figures[0], gather, 3);
+    row("messages", kSixteenth, figures[2], gather, 3);
     row("messages", kNoCache, figures[1], gather, 3);
   }
   if (bench.wants("miss"))

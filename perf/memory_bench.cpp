@@ -1,6 +1,9 @@
 // Memory that a grid adds, summed over all ranks (PSS), beside the data that it holds. Run it on any ranks and hosts.
 #include <malloc.h>
 
+#include <optional>
+#include <thread>
+
 #include <gridcache/mpi.hpp>
 #include "job_timing.hpp"
 
@@ -44,6 +47,31 @@ void resident(Bench& bench, const GridKind& kind, int ranks) {
   grid.close();
 }
 
+/// As SeisSol's ranks do by default.
+void without_communicator(Bench& bench, const GridKind& kind, int ranks) {
+  const auto open_and_touch = [&] {
+    Grid grid = Grid::open(kind.path(bench.folder()));
+    std::vector<float> values(kind.cells());
+    grid.read(grid.all_cells(), values);
+    require(values == cells_of(kind), "WRONG VALUES");
+    return grid;
+  };
+  open_and_touch().close();
+  const double before = job_megabytes();
+  Grid grid = open_and_touch();
+  bench.row(fmt::format("memory, {}, {} ranks with no communicator", kind.name, ranks), "MiB", job_megabytes() - before,
+            "the data", data_megabytes(kind), 1 / 1.1);
+
+  // Rank 0 opens again, while only the others hold the store. They sleep, as MPI would spin.
+  if (world_rank() != 0) return std::this_thread::sleep_for(std::chrono::milliseconds{bench.quick() ? 0 : 1000});
+  grid.close();
+  const Trial open_again = [&] {
+    std::optional<Grid> later;
+    return 1e3 * seconds_of([&] { later = Grid::open(kind.path(bench.folder())); });
+  };
+  bench.row(fmt::format("a later open, {}", kind.name), "ms", bench.medians(9, {open_again})[0], "limit", 10, 1);
+}
+
 void on_demand(Bench& bench, const GridKind& kind) {
   const double budget = data_megabytes(kind) / 10;
   std::vector<float> values(bench.scaled(4'000'000));
@@ -53,8 +81,7 @@ void on_demand(Bench& bench, const GridKind& kind) {
   const double before = megabytes("/proc/self/status", "VmRSS:");
   const Grid grid = Grid::open(kind.path(bench.folder()), {.registration = gridcache::Registration::cell,
                                                            .storage = Storage::on_demand,
-                                                           .cache = static_cast<std::uint64_t>(budget * (1 << 20)),
-                                                           .threads = 1});
+                                                           .cache = static_cast<std::uint64_t>(budget * (1 << 20))});
   for (const Work& each : work) {
     grid.sample(each.positions, values);
     require(sum_of_last_fields(values, 1) == each.expected, "WRONG VALUES");
@@ -71,6 +98,7 @@ int run(int argc, char** argv) {
   MPI_Barrier(MPI_COMM_WORLD);
   if (ranks == 1)
     for (const GridKind& kind : {kBathymetry, kDeflated}) on_demand(bench, bench.scaled(kind));
+  if (ranks > 1 && on_one_host()) without_communicator(bench, bench.scaled(kBathymetry), ranks);
   for (const GridKind& kind : {kBathymetry, kOddCube, kOddMap}) resident(bench, bench.scaled(kind), ranks);
   return bench.exit_status();
 }

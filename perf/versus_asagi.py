@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 LOOKUP, OPEN, MEMORY = "ns_per_lookup", "open_s", "memory_mb"
-AMPLE = 768  # MiB: more than any grid, also when two threads split it
+AMPLE = 768  # MiB: more than any grid
 
 
 class Case(NamedTuple):
@@ -55,6 +55,7 @@ CASES = [
     Case("tight", "1", "bathymetry random points=20000 GRID=CACHE", {LOOKUP: 30}, 16),
     Case("tight", "1", "deflated mesh GRID=CACHE", {LOOKUP: 15}, 2),
     Case("tight", "1", "material corners GRID=CACHE", {LOOKUP: 3}, 48),
+    Case("tight", "1", "material corners GRID=CACHE", {LOOKUP: 3}, 384),
     Case("tight", "1,1", "bathymetry mesh", {LOOKUP: 6}, 2),
     Case("tight", "1,1", "bathymetry random points=100000", {LOOKUP: 1.2}, 16),
     Case("tight", "1,1", "material corners", {LOOKUP: 4}, 48),

@@ -33,11 +33,13 @@ list(FILTER core_sources EXCLUDE REGEX "/grid/distributed/")
 gridcache_library(gridcache_core ${core_sources} bindings/c_api.cpp)
 target_compile_features(gridcache_core PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)  # C projects have no C++
 target_compile_definitions(gridcache_core PRIVATE GRIDCACHE_NO_MPI)
+set_source_files_properties(numa/published_store.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_VERSION="${PROJECT_VERSION}")
+target_link_options(gridcache_core PRIVATE LINKER:-z,nodelete)  # background threads may outlive a dlclose
 target_link_libraries(gridcache_core PRIVATE gridcache_uses_netCDF gridcache_uses_hwloc gridcache_uses_yaml-cpp
-  gridcache_uses_Highway gridcache_uses_nlohmann-json)
+  gridcache_uses_Highway gridcache_uses_nlohmann-json ${CMAKE_DL_LIBS})
 if(gridcache_has_libdeflate)
-  target_link_libraries(gridcache_core PRIVATE gridcache_uses_libdeflate)
-  set_source_files_properties(io/netcdf/deflated_chunks.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
+  target_link_libraries(gridcache_core PRIVATE gridcache_uses_libdeflate gridcache_uses_zlib)
+  set_source_files_properties(io/netcdf/inflating.cpp PROPERTIES COMPILE_DEFINITIONS GRIDCACHE_HAS_LIBDEFLATE)
 endif()
 if(gridcache_has_udunits)
   target_link_libraries(gridcache_core PRIVATE gridcache_uses_UDUNITS)

@@ -16,9 +16,10 @@ struct Counters {
   std::uint64_t outside = 0;         ///< points outside the bounds
   std::uint64_t missing = 0;         ///< points with a missing field
   std::uint64_t numa_copies = 0;     ///< from the store of another NUMA domain
-  std::uint64_t sibling_copies = 0;  ///< from the cache of another thread
+  std::uint64_t sibling_copies = 0;  ///< blocks that another thread had fetched; copied only between domains
   std::uint64_t mpi_transfers = 0;
   std::uint64_t file_loads = 0;
+  std::uint64_t background_loads = 0;  ///< of the file loads: those that were done while the caller went on
   std::uint64_t copied_bytes = 0;
   std::uint64_t mpi_bytes = 0;
   std::uint64_t file_bytes = 0;
@@ -43,8 +44,9 @@ struct Placement {
   int domains = 1;                    ///< NUMA domains that this node's store is spread over
   std::vector<std::int64_t> block{};  ///< empty if the grid is read in place as one array
   std::uint64_t store_bytes = 0;      ///< on this node
-  std::uint64_t cache_bytes = 0;      ///< this rank's budget
-  int threads = 1;
+  bool shared = false;  ///< whether other processes of the node can use the store; if not, it is a private copy
+  std::uint64_t cache_bytes = 0;  ///< this rank's budget
+  int threads = 1;                ///< that `stats` and the command work on
 };
 
 }  // namespace gridcache

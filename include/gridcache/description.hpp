@@ -122,8 +122,9 @@ struct GridDescription {
   std::vector<Axis> axes{};
   std::vector<Field> fields{};
   std::size_t cell_bytes = 0;
-  Extents chunk{1, 1, 1, 1, 1, 1, 1};     ///< the unit in which the source is best read
-  bool compressed = false;                ///< whether one cell costs as much as its chunk
+  Extents chunk{1, 1, 1, 1, 1, 1, 1};  ///< the unit in which the source is best read
+  Extents chunk_shift{};    ///< how many cells of the first chunks lie before the grid, where `region` cuts them
+  bool compressed = false;  ///< whether one cell costs as much as its chunk
   std::vector<Attribute> grid_mapping{};  ///< the reference system, as CF gives it; empty if the file names none
   std::vector<Axis> slices{};             ///< what the option `slice` or a scalar coordinate fixes, each with one node
   /// If a point could mean several places, or one that we cannot find: the error that each lookup throws, with its

@@ -90,8 +90,7 @@ public:
   /// The cells that lookups within `box` can touch; none if it lies outside.
   [[nodiscard]] CellBox cells_in(const Box& box) const;
 
-  /// Fetches the blocks under `box`, many at a time, into the calling thread's cache, from which the other threads
-  /// of its NUMA domain copy them. Returns false if they did not all fit.
+  /// Fetches the blocks under `box`, many at a time, into this rank's cache. Returns false if they did not all fit.
   bool prefetch(const Box& box) const;  // NOLINT(modernize-use-nodiscard): a hint, whose outcome few callers need
 
   /// With several levels, `at` and `sample` answer from the finest that has a value, `prefetch` and the counters

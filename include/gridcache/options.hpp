@@ -52,12 +52,13 @@ struct Options {
   // These only tune. `GRIDCACHE_STORAGE` and so on override them, and rank 0's hold for all ranks.
   Storage storage = Storage::automatic;
   Transport transport = Transport::automatic;
-  std::uint64_t cache = 0;  ///< bytes on each rank; 0: 1/32 of the node's memory over its ranks
-  int threads = 0;          ///< how many threads share `cache`; 0: the rank's CPUs
+  std::uint64_t cache = 0;  ///< bytes on each rank, for all its threads; 0: 1/32 of the node's memory over its ranks
+  int threads = 0;          ///< how many threads `stats` and the command work on; 0: the rank's CPUs
   Numa numa = Numa::place;
   std::vector<std::int64_t> block{};  ///< edges in cells, x first; 0 or absent: chosen from the shape
   int readers = 0;                    ///< how many ranks read the file at open; 0: all
   bool report = false;
+  bool share = true;  ///< false: this process holds a copy of its own
 
   /// Sets one option from its spelling in YAML or on the command line, as in `set("cache", "512 MiB")`.
   /// The entries of a map, as in `set("units", "depth=m")`, are added to those that it has.

@@ -13,6 +13,7 @@
 #include "cli/points/grid_points.hpp"
 #include "cli/points/point_stream.hpp"
 #include "cli/progress.hpp"
+#include "config/option_table.hpp"
 
 namespace gridcache::cli {
 namespace {
@@ -23,6 +24,11 @@ constexpr std::size_t kPieceBytes = 1 << 20;
 constexpr std::size_t kSmallestPieceBytes = 32 << 10;
 constexpr std::size_t kLargestRoundBytes = 256 << 20;
 constexpr std::size_t kReadsPerOpening = 16;
+
+/// Of level 0.
+bool is_inside(const Grid& grid, const std::vector<double>& point) {
+  return std::ranges::equal(grid.axes(), point, &Axis::covers);
+}
 
 /// One thread's work: records in, CSV out. It keeps its buffers from piece to piece.
 class Answerer {
@@ -56,7 +62,7 @@ public:
     try {
       grid_.sample(points_.columns(), values_, status_);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::outside || error.kind() == ErrorKind::missing) blame_line();
+      if (error.kind() == ErrorKind::outside || error.kind() == ErrorKind::missing) blame_line(error.kind());
       throw;
     }
     output_.clear();
@@ -65,9 +71,25 @@ public:
   }
 
 private:
-  void blame_line() {
-    for (std::size_t row = 0; row < rows_.lines.size(); ++row) try {
-        grid_.at(points_.point(row), std::span{values_.data(), grid_.fields().size()});
+  /// Looking up row by row could inflate a chunk for each.
+  void blame_line(ErrorKind kind) {
+    const std::size_t fields = grid_.fields().size();
+    std::size_t first = 0, end = rows_.lines.size();
+    while (kind == ErrorKind::missing && end - first > 1) {
+      const std::size_t count = (end - first) / 2;
+      std::vector<double> points;
+      for (std::size_t row = first; row < first + count; ++row)
+        std::ranges::copy(points_.point(row), std::back_inserter(points));
+      try {
+        grid_.sample(points, std::span{values_}.first(count * fields));
+        first += count;
+      } catch (const Error&) {
+        end = first + count;
+      }
+    }
+    for (std::size_t row = first; row < end; ++row) try {
+        const std::vector<double> point = points_.point(row);
+        if (kind == ErrorKind::missing || !is_inside(grid_, point)) grid_.at(point, std::span{values_}.first(fields));
       } catch (const Error& error) {
         fail(error.kind(), "{}:{}: {}", format_.source, rows_.lines[row], error.what());
       }
@@ -108,9 +130,7 @@ private:
       const Field& field = level.fields()[f];
       const bool is_whole =
           size_of(field.type) == 8 && !is_floating(field.type) && field.scale_factor == 1 && field.add_offset == 0;
-      bool covered = true;
-      for (std::size_t d = 0; d < point.size(); ++d) covered &= level.axes()[d].covers(point[d]);
-      if (!is_whole || (!covered && n > 0)) continue;
+      if (!is_whole || (n > 0 && !is_inside(level, point))) continue;
       std::vector<std::byte> cell(level.cell_bytes());
       level.raw_at(point, cell);
       const std::byte* number = &cell[field.offset_bytes];
@@ -230,7 +250,7 @@ void query(const Job& job, const SourceArguments& source, const QueryArguments& 
   for (std::size_t n = 0; n < spec.levels.size(); ++n) {
     Options& options = spec.levels[n].options;
     // Rank 0's storage holds for all.
-    if (stream && options.storage == Storage::automatic &&
+    if (stream && options.storage == Storage::automatic && with_environment(options).readers == 0 &&
         has_few_points(*stream, describes ? described[n].bytes() : 0))
       options.storage = Storage::direct;
     if (arguments.status && options.outside == Outside::error && !asks_for_errors(source))

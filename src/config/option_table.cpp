@@ -241,7 +241,7 @@ constexpr std::array kTable{
                 [](Options& o, const Items& items) { o.cache = parse_size(items); },
                 [](const Options& o) { return fmt::to_string(o.cache); }},
     OptionEntry{
-        "threads", true, "how many threads share the cache (default: the rank's CPUs)",
+        "threads", true, "how many threads to work on (default: the rank's CPUs)",
         [](Options& o, const Items& items) { o.threads = static_cast<int>(parse_count(single(items), 32'000)); },
         [](const Options& o) { return fmt::to_string(o.threads); }},
     keyword_option<&Options::numa>("numa", true, "place (default), copy or off"),
@@ -253,6 +253,7 @@ constexpr std::array kTable{
         [](Options& o, const Items& items) { o.readers = static_cast<int>(parse_count(single(items), 1 << 30)); },
         [](const Options& o) { return fmt::to_string(o.readers); }},
     keyword_option<&Options::report>("report", true, "print the counters at the end"),
+    keyword_option<&Options::share>("share", true, "on (default), or off for a private copy in each process"),
 };
 
 void parse_as(std::string_view label, const OptionEntry& entry, Options& options, const Items& items) {

@@ -28,7 +28,7 @@ std::vector<std::string> option_names();
 void set_option(Options& options, std::string_view name, const Items& items);
 
 /// Applies `GRIDCACHE_STORAGE` and the other overrides, and checks what C++ has set directly.
-Options with_environment(Options options);
+GRIDCACHE_PRIVATE_API Options with_environment(Options options);
 
 /// The options that only tune, or the others, as lines of `name=value`.
 GRIDCACHE_PRIVATE_API std::string print_options(const Options& options, bool only_tunes);

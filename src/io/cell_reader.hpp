@@ -28,10 +28,10 @@ public:
   [[nodiscard]] virtual const FileOnDisk* file() const { return nullptr; }
   /// The only cells that this rank can read, if they are not the same on all.
   [[nodiscard]] virtual std::optional<IndexBox> held_box() const { return std::nullopt; }
-  /// Stores the cells of `box` with x fastest.
+  /// Stores the cells of `box` with x fastest. It is for the caller to check afterwards that the file is unchanged.
   virtual void read(const IndexBox& box, std::byte* cells) const = 0;
-  /// How much to keep of inflated chunks, if more than 0 then one at least. 0 suits reads of whole chunks.
-  virtual void keep_chunks(std::size_t bytes) const = 0;
+  /// As `Dataset::stage`.
+  [[nodiscard]] virtual bool stage(const IndexBox& /*box*/) const { return false; }
 };
 
 /// Throws if the grid is empty or past one of the limits above. `lengths` go x first.

@@ -19,7 +19,7 @@ public:
   [[nodiscard]] const FileOnDisk* file() const final { return inner_->file(); }
   [[nodiscard]] std::optional<IndexBox> held_box() const final { return inner_->held_box(); }
   void read(const IndexBox& box, std::byte* cells) const override { inner_->read(box, cells); }
-  void keep_chunks(std::size_t bytes) const override { inner_->keep_chunks(bytes); }
+  [[nodiscard]] bool stage(const IndexBox& box) const override { return inner_->stage(box); }
 
 protected:
   SharedReader inner_;

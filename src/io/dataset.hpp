@@ -91,9 +91,11 @@ public:
 
   // These only affect speed.
   [[nodiscard]] virtual Chunking chunking(const Variable& /*variable*/) const { return {}; }
-  /// Says that much of the variable will be read, in whole chunks.
-  virtual void expect_whole_chunks(const Variable& /*variable*/) {}
-  virtual void set_chunk_cache(const Variable& /*variable*/, std::size_t /*bytes*/) const {}
+  /// Says that much of the variable will be read, and whether compressed chunks will be read whole.
+  virtual void expect_reads(const Variable& /*variable*/, bool /*of_whole_chunks*/) {}
+  /// Does now what only a caller's thread may do for the next read of that box. True if a background thread can then
+  /// do the rest.
+  [[nodiscard]] virtual bool stage(const Variable& /*variable*/, const IndexBox& /*box*/) const { return false; }
 };
 
 }  // namespace gridcache::detail

@@ -4,6 +4,7 @@
 
 #include "model/decoding.hpp"
 #include "model/geometry.hpp"
+#include "numa/memory_claim.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -21,11 +22,10 @@ public:
   }
 
   void read(const IndexBox& box, std::byte* cells) const override {
-    IndexBox planes = box;
-    const Index shape = inner_->description().shape();
-    std::copy(shape.begin() + description_.axes.size(), shape.end(), planes.count.begin() + description_.axes.size());
-    std::vector<std::byte> raw(static_cast<std::size_t>(planes.cells()) * stored_.cell_bytes);
-    inner_->read(planes, raw.data());
+    const IndexBox planes = planes_around(box);
+    Scratch scratch;
+    std::byte* raw = scratch.of(static_cast<std::size_t>(planes.cells()) * stored_.cell_bytes, description_.source);
+    inner_->read(planes, raw);
 
     const std::size_t plane_bytes = static_cast<std::size_t>(box.cells()) * stored_.cell_bytes;
     std::vector<double> corners(rules::corner_count<rules::Linear>(blended_.size()));
@@ -43,7 +43,15 @@ public:
       }
   }
 
+  [[nodiscard]] bool stage(const IndexBox& box) const override { return inner_->stage(planes_around(box)); }
+
 private:
+  [[nodiscard]] IndexBox planes_around(IndexBox box) const {
+    const Index shape = inner_->description().shape();
+    std::copy(shape.begin() + description_.axes.size(), shape.end(), box.count.begin() + description_.axes.size());
+    return box;
+  }
+
   Decoding stored_;
   std::vector<Cut> blended_;
 };
@@ -78,6 +86,7 @@ SharedReader slice_view(SharedReader inner, const std::vector<Cut>& cuts) {
   GridDescription grid = inner->description();
   grid.axes.resize(grid.axes.size() - cuts.size());
   std::fill(grid.chunk.begin() + grid.axes.size(), grid.chunk.end(), 1);
+  std::fill(grid.chunk_shift.begin() + grid.axes.size(), grid.chunk_shift.end(), 0);
   for (const Cut& cut : cuts) grid.slices.push_back(cut.fixed);
   if (std::ranges::all_of(cuts, [](const Cut& cut) { return cut.count() == 1; }))
     return std::make_shared<CellView>(std::move(inner), std::move(grid));

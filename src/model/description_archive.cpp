@@ -11,8 +11,9 @@ void walk(Value& value, auto&& plain) {
   const auto each = [&](auto&... members) { (walk(members, plain), ...); };
   // The bindings stop compiling if a member is added.
   if constexpr (std::is_same_v<Value, GridDescription>) {
-    auto& [source, variables, axes, fields, cell_bytes, chunk, compressed, grid_mapping, slices, refusal] = value;
-    each(source, variables, axes, fields, cell_bytes, chunk, compressed, grid_mapping, slices, refusal);
+    auto& [source, variables, axes, fields, cell_bytes, chunk, shift, compressed, grid_mapping, slices, refusal] =
+        value;
+    each(source, variables, axes, fields, cell_bytes, chunk, shift, compressed, grid_mapping, slices, refusal);
   } else if constexpr (std::is_same_v<Value, Attribute>) {
     auto& [name, text, numbers] = value;
     each(name, text, numbers);

@@ -1,6 +1,5 @@
 #include "numa/memory_limit.hpp"
 
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,8 @@
 #include <fstream>
 #include <optional>
 #include <string>
+
+#include "base/text.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -60,16 +61,32 @@ NodeMemory node_memory(const std::filesystem::path& root) {
   return memory;
 }
 
-std::uint64_t free_shared_memory_bytes() {
-  struct statvfs status {};
-  return statvfs("/dev/shm", &status) == 0 ? status.f_bavail * status.f_frsize : 0;
+std::string job_control_group(const std::filesystem::path& root) {
+  std::string group;
+  std::ifstream groups{root / "proc/self/cgroup"};
+  for (std::string line; std::getline(groups, line);)
+    if (line.find(":memory:") != std::string::npos || (group.empty() && line.starts_with("0::")))
+      group = line.substr(line.find('/'));
+  return group.substr(0, group.find("/step_"));  // Slurm has a group for each step and task of a job
 }
 
 int launched_ranks_on_node() {
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"})
-    if (const char* value = std::getenv(name))
-      return static_cast<int>(std::clamp(std::strtol(value, nullptr, 10), 1L, 1L << 20));
-  return 1;
+  const auto count_in = [](const char* text) {
+    return static_cast<int>(std::clamp(std::strtol(text, nullptr, 10), 0L, 1L << 20));
+  };
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"})
+    if (const char* value = std::getenv(name)) return std::max(count_in(value), 1);
+
+  // As in "1,128(x3)": one task on node 0, and 128 on each of the next three.
+  const char *tasks = std::getenv("SLURM_STEP_TASKS_PER_NODE"), *node = std::getenv("SLURM_NODEID");
+  int most = 1, first_node = 0;
+  for (const std::string& run : split(tasks != nullptr ? tasks : "", ",")) {
+    const std::size_t repeat = run.find('x');
+    first_node += repeat == std::string::npos ? 1 : count_in(&run[repeat + 1]);
+    if (node != nullptr && count_in(node) < first_node) return std::max(count_in(run.c_str()), 1);
+    most = std::max(most, count_in(run.c_str()));
+  }
+  return most;
 }
 
 }  // namespace gridcache::detail

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 
 #include "base/export.hpp"
 
@@ -15,8 +16,9 @@ struct NodeMemory {
 
 /// `root` is where /proc and /sys are.
 GRIDCACHE_PRIVATE_API NodeMemory node_memory(const std::filesystem::path& root = "/");
-std::uint64_t free_shared_memory_bytes();
+/// The control group that this process has in common with the others of its job.
+GRIDCACHE_PRIVATE_API std::string job_control_group(const std::filesystem::path& root = "/");
 /// How many ranks the launcher says it started on this node; 1 without one. Needs no MPI.
-int launched_ranks_on_node();
+GRIDCACHE_PRIVATE_API int launched_ranks_on_node();
 
 }  // namespace gridcache::detail

@@ -1,31 +1,21 @@
 #include "numa/shared_segment.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include <random>
+#include <climits>
 
-#include "base/fail.hpp"
-#include "base/text.hpp"
+#include <gridcache/error.hpp>
 
 namespace gridcache::detail {
 
-std::string SharedObject::unique_name() { return fmt::format("/gridcache-{}-{:x}", getpid(), std::random_device{}()); }
-
-void SharedObject::open(const std::string& name, bool creates) {
-  object_ = Descriptor{shm_open(name.c_str(), O_RDWR | (creates ? O_CREAT | O_EXCL : 0), 0600)};
-  if (!object_) error_ = errno;
-}
-
-void SharedObject::unlink_and_size(const std::string& name, std::size_t bytes) {
-  if (object_ && (shm_unlink(name.c_str()) != 0 || ftruncate(object_.get(), static_cast<off_t>(bytes)) != 0))
-    error_ = errno;
-}
-
-Pages SharedObject::map(std::size_t bytes) && {
-  if (error_ != 0)
-    fail(ErrorKind::memory, "cannot share {} through /dev/shm: {}", format_bytes(bytes), system_message(error_));
-  return Pages{bytes, std::move(object_)};
+int segment_namespace() try {
+  (void)Pages::create_segment(1, 1);
+  struct stat status {};
+  stat("/proc/self/ns/ipc", &status);  // a kernel without it has one namespace
+  return static_cast<int>((status.st_ino + std::uint64_t{1'000'003} * geteuid()) % INT_MAX);
+} catch (const Error&) {
+  return -1;
 }
 
 }  // namespace gridcache::detail

@@ -1,46 +1,28 @@
 #pragma once
 
-#include <string>
+#include <cstdint>
 
-#include "base/descriptor.hpp"
 #include "base/export.hpp"
 #include "numa/pages.hpp"
 
 namespace gridcache::detail {
 
-/// An object in /dev/shm on its way to being mapped. No step throws before `map`, so that ranks stay in step.
-class GRIDCACHE_PRIVATE_API SharedObject {
-public:
-  static std::string unique_name();
-  void open(const std::string& name, bool creates);
-  /// For the creator, once all have opened it.
-  void unlink_and_size(const std::string& name, std::size_t bytes);
-  /// Private pages, if it was never opened.
-  Pages map(std::size_t bytes) &&;
+/// Equal in the processes of a node that can attach each other's segments; -1 in one that may have none.
+GRIDCACHE_PRIVATE_API int segment_namespace();
 
-private:
-  Descriptor object_;
-  int error_ = 0;
-};
-
-/// Collective over `job`, a `Communicator` or `Group` of which `node` is this node's part: `bytes` of memory that the
-/// node's ranks share, still to be committed. It has no name by then, so it ends with its last user, and freeing it
-/// is local.
+/// Collective over `job`, a `Communicator` or `Group` of which `node` is the part that can share memory with this
+/// rank: `bytes` of it, still to be committed. It ends with its last user, and freeing it is local.
 template <class Ranks>
 Pages allocate_shared(const Ranks& job, const Ranks& node, std::size_t bytes) {
-  SharedObject object;
-  if (node.size() > 1 && bytes > 0) {
-    const bool creates = node.rank() == 0;
-    const std::string name = node.broadcast(SharedObject::unique_name(), 0);
-    node.barrier();  // all are here, so the name exists only for a moment
-    if (creates) object.open(name, true);
-    node.barrier();
-    if (!creates) object.open(name, false);
-    node.barrier();
-    if (creates) object.unlink_and_size(name, bytes);
-  }
+  const bool shares = node.size() > 1 && bytes > 0, creates = node.rank() == 0;
   Pages pages;
-  job.together([&] { pages = std::move(object).map(bytes); });
+  job.together([&] {
+    if (!shares || creates) pages = shares ? Pages::create_segment(bytes, bytes) : Pages{bytes};
+  });
+  const auto segment = static_cast<int>(-node.min(creates ? -std::int64_t{pages.segment()} : 1));
+  job.together([&] {
+    if (shares && !creates) pages = Pages::attach_segment(segment, bytes);
+  });
   return pages;
 }
 

@@ -1,6 +1,7 @@
 #include "numa/topology.hpp"
 
 #include <hwloc.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,6 +11,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/fail.hpp"
+#include "numa/openmp_places.hpp"
 
 namespace gridcache::detail::numa {
 namespace {
@@ -19,12 +21,6 @@ using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 Bitmap make_bitmap() {
   Bitmap bitmap{hwloc_bitmap_alloc(), hwloc_bitmap_free};
   if (!bitmap) throw std::bad_alloc{};
-  return bitmap;
-}
-
-Bitmap only(int bit) {
-  Bitmap bitmap = make_bitmap();
-  hwloc_bitmap_only(bitmap.get(), static_cast<unsigned>(bit));
   return bitmap;
 }
 
@@ -66,15 +62,29 @@ const Machine& machine() {
   return *instance;
 }
 
+Bitmap bitmap_of(const std::vector<int>& bits) {
+  Bitmap bitmap = make_bitmap();
+  for (const int bit : bits) hwloc_bitmap_set(bitmap.get(), static_cast<unsigned>(bit));
+  return bitmap;
+}
+
+std::vector<int> bound_cpus_and(const std::vector<int>& more) {
+  const Bitmap cpus = make_bitmap();
+  if (hwloc_get_cpubind(machine().topology, cpus.get(), HWLOC_CPUBIND_PROCESS) != 0)
+    hwloc_bitmap_copy(cpus.get(), hwloc_topology_get_allowed_cpuset(machine().topology));
+  hwloc_bitmap_or(cpus.get(), cpus.get(), bitmap_of(more).get());
+  return bits_of(cpus.get());
+}
+
 }  // namespace
 
 int domain_count() { return static_cast<int>(machine().domains.size()); }
 
-std::vector<int> process_cpus() {
-  const Bitmap cpus = make_bitmap();
-  const bool known = hwloc_get_cpubind(machine().topology, cpus.get(), HWLOC_CPUBIND_PROCESS) == 0;
-  return bits_of(known ? cpus.get() : hwloc_topology_get_allowed_cpuset(machine().topology));
-}
+std::vector<int> job_domains() { return {machine().domains.begin(), machine().domains.end()}; }
+
+std::vector<int> process_cpus() { return bound_cpus_and(openmp_cpus().of_next_team); }
+
+std::vector<int> spare_cpus() { return bound_cpus_and(openmp_cpus().of_all_places); }
 
 std::vector<int> process_domains() {
   std::set<int> domains;
@@ -91,11 +101,7 @@ bool thread_can_migrate() {
                              [&](int cpu) { return machine().domain_of(cpu) != machine().domain_of(cpus.front()); });
 }
 
-int current_domain() {
-  const Bitmap cpu = make_bitmap();
-  if (domain_count() > 1) hwloc_get_last_cpu_location(machine().topology, cpu.get(), HWLOC_CPUBIND_THREAD);
-  return machine().domain_of(hwloc_bitmap_first(cpu.get()));
-}
+int current_domain() { return machine().domain_of(domain_count() > 1 ? sched_getcpu() : -1); }
 
 bool place(std::span<std::byte> memory, int domain) {
   // hwloc extends the range down to a page's start; leave that page to the neighbour before.
@@ -104,12 +110,16 @@ bool place(std::span<std::byte> memory, int domain) {
   if (skipped >= memory.size()) return true;
   // Not strict, so that a full domain spills over instead of ending the job.
   return hwloc_set_area_membind(machine().topology, memory.data() + skipped, memory.size() - skipped,
-                                only(domain).get(), HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET) == 0;
+                                bitmap_of({domain}).get(), HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET) == 0;
 }
 
 bool bind_thread(int cpu) {
   return hwloc_get_pu_obj_by_os_index(machine().topology, static_cast<unsigned>(cpu)) != nullptr &&
-         hwloc_set_cpubind(machine().topology, only(cpu).get(), HWLOC_CPUBIND_THREAD) == 0;
+         bind_thread(std::vector{cpu});
+}
+
+bool bind_thread(const std::vector<int>& cpus) {
+  return hwloc_set_cpubind(machine().topology, bitmap_of(cpus).get(), HWLOC_CPUBIND_THREAD) == 0;
 }
 
 }  // namespace gridcache::detail::numa

@@ -14,12 +14,9 @@ namespace {
 
 constexpr std::uint64_t kBlockBytes = sizeof(float) * 16 * 16;
 
-Grid on_demand(const std::filesystem::path& file, std::uint64_t blocks, int threads = 1) {
-  return Grid::open(file, {.outside = Outside::nan,
-                           .storage = Storage::on_demand,
-                           .cache = blocks * kBlockBytes,
-                           .threads = threads,
-                           .block = {16, 16}});
+Grid on_demand(const std::filesystem::path& file, std::uint64_t blocks) {
+  return Grid::open(
+      file, {.outside = Outside::nan, .storage = Storage::on_demand, .cache = blocks * kBlockBytes, .block = {16, 16}});
 }
 
 TEST(Counters, AreExactForAKnownPattern) {
@@ -68,7 +65,7 @@ TEST(Cache, SurvivesASweepALittleLargerThanItself) {
 
 TEST(Cache, FewCellsOfABlockAreFetchedAlone) {
   const auto file = ramp(1024, 1024);
-  const Options options{.storage = Storage::on_demand, .cache = 1 << 18, .threads = 1, .block = {128, 128}};
+  const Options options{.storage = Storage::on_demand, .cache = 1 << 18, .block = {128, 128}};
   const Grid batch = Grid::open(file, options);
   std::array<double, 2> values{};
   batch.sample(std::array{5.0, 5.0, 900.0, 900.0}, values);
@@ -80,8 +77,12 @@ TEST(Cache, FewCellsOfABlockAreFetchedAlone) {
               ramp_value(128 * (i % 8), 128 * (i / 8 % 8)));  // NOLINT(bugprone-integer-division)
   const Counters thrashed = single.counters();
   EXPECT_LT(thrashed.file_bytes, 40 << 16) << "a thrashing cache should stop taking whole blocks";
-  for (int i = 0; i < 100; ++i) (void)single.at({200.0 + i % 10, 200});
-  EXPECT_LE(single.counters().misses, thrashed.misses + 2) << "and take them again when lookups settle";
+  const auto misses_after = [&](int lookups) {
+    for (int i = 0; i < lookups; ++i) (void)single.at({200.0 + i % 10, 200});
+    return single.counters().misses;
+  };
+  const std::uint64_t settled = misses_after(1000);
+  EXPECT_EQ(misses_after(1000), settled) << "and take one again once its cells have cost as much";
 }
 
 TEST(Cache, PrefetchLeavesNothingToMiss) {
@@ -94,22 +95,35 @@ TEST(Cache, PrefetchLeavesNothingToMiss) {
   EXPECT_FALSE(grid.prefetch({{0, 0}, {127, 127}}));
 }
 
-TEST(Cache, MoreThreadsThanPlannedStayWithinTheBudget) {
-  const Grid grid = on_demand(ramp(128, 128, 16), 16);
-  std::latch all_running{4};
-  {
-    std::array<std::jthread, 4> threads;
-    for (auto& thread : threads)
+TEST(Cache, HoldsEachBlockOnceWhateverThreadsAsk) {
+  const auto file = ramp(128, 128, 16);
+  for (const auto& [planned, threads] : {std::pair{8, 1}, {1, 8}, {0, 2}}) {
+    const Grid grid = Grid::open(
+        file, {.storage = Storage::on_demand, .cache = 64 * kBlockBytes, .threads = planned, .block = {16, 16}});
+    std::latch all_done{threads};
+    std::vector<std::jthread> team(threads);
+    for (auto& thread : team)
       thread = std::jthread{[&] {
-        grid.prefetch({{0, 0}, {127, 127}});
-        all_running.arrive_and_wait();
+        for (int i = 0; i < 5000; ++i)
+          EXPECT_EQ(grid.at({i * 37 % 128 * 1.0, i % 127 * 1.0}), ramp_value(i * 37 % 128, i % 127));
+        all_done.arrive_and_wait();
       }};
+    team.clear();
+    EXPECT_EQ(grid.counters().file_loads, 64);
+    EXPECT_EQ(grid.counters().evictions, 0);
   }
-  EXPECT_LE(grid.counters().file_loads + grid.counters().sibling_copies, 16 + 4);
 }
 
-TEST(Siblings, ABlockIsCopiedWhileItsThreadEvicts) {
-  const Grid grid = on_demand(ramp(96, 16, 16), 4, 2);
+TEST(Cache, AWorkingSetSettlesInACacheThatIsFull) {
+  const Grid grid = on_demand(ramp(1024, 256, 16), 100);
+  EXPECT_FALSE(grid.prefetch({{0, 16}, {1023, 255}}));
+  const std::uint64_t before = grid.counters().file_loads;
+  for (int i = 0; i < 20'000; ++i) (void)grid.at({i * 37 % 800 * 1.0, 0});
+  EXPECT_LE(grid.counters().file_loads - before, 60) << "for 50 blocks";
+}
+
+TEST(Siblings, ABlockIsReadWhileAnotherThreadEvicts) {
+  const Grid grid = on_demand(ramp(96, 16, 16), 4);
   std::atomic<bool> enough = false;
   const auto walk = [&](unsigned seed) {
     std::minstd_rand random{seed};

@@ -106,6 +106,19 @@ TEST(Memory, TheTightestControlGroupCounts) {
   put("proc/self/cgroup", "4:memory:/job\n0::/\n");
   put("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4000\n");
   EXPECT_EQ(detail::node_memory(root).limit_bytes, 4000);
+  put("proc/self/cgroup", "0::/slurmstepd.scope/job_7/step_0/user/task_3\n");
+  EXPECT_EQ(detail::job_control_group(root), "/slurmstepd.scope/job_7");
+}
+
+TEST(Memory, LaunchersTellHowManyRanksShareIt) {
+  const ScopedVariable tasks{"SLURM_STEP_TASKS_PER_NODE", "1,128(x3),64"};
+  EXPECT_EQ(detail::launched_ranks_on_node(), 128);
+  for (const auto& [node, ranks] : {std::pair{"0", 1}, {"1", 128}, {"3", 128}, {"4", 64}}) {
+    const ScopedVariable own{"SLURM_NODEID", node};
+    EXPECT_EQ(detail::launched_ranks_on_node(), ranks);
+  }
+  const ScopedVariable pals{"PALS_LOCAL_SIZE", "12"};
+  EXPECT_EQ(detail::launched_ranks_on_node(), 12);
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ Resources resources_of(int nodes, Transport transport = Transport::rma) {
           .one_node = nodes == 1,
           .several_domains = true,
           .transport = transport,
-          .least_thread_cache_bytes = 16 * kMiB,
+          .least_cache_bytes = 32 * kMiB,
           .cache_bytes = 32 * kMiB,
           .threads = 2};
 }
@@ -84,17 +84,16 @@ TEST(Plan, ShapesBlocksForWhereTheyComeFrom) {
   };
   using Edges = std::pair<std::int64_t, std::int64_t>;
   EXPECT_EQ(edges(grid_of(8192), {.storage = Storage::distributed}), Edges(128, 64));
-  EXPECT_EQ(edges(grid_of(8192), {.storage = Storage::on_demand}), Edges(4096, 16));
+  EXPECT_EQ(edges(grid_of(8192), {.storage = Storage::on_demand}), Edges(512, 128));
   EXPECT_EQ(edges(grid_of(8192, 500), {.storage = Storage::on_demand}), Edges(500, 500));
   EXPECT_EQ(edges(grid_of(8192), {.storage = Storage::on_demand, .block = {10, 9000}}), Edges(10, 8192));
 }
 
-TEST(Plan, SharesTheBudgetAmongThreads) {
+TEST(Plan, HasOneBudgetForAllThreads) {
   const Options options{.interpolation = Interpolation::linear, .storage = Storage::distributed, .block = {512, 512}};
   const detail::Plan plan = make_plan(grid_of(8192), options, false, resources_of(4));
-  EXPECT_EQ(plan.cache_blocks, 32);
-  EXPECT_EQ(plan.most_blocks_for_each, 16);
-  EXPECT_EQ(plan.least_blocks_for_each, 4);
+  EXPECT_EQ(plan.budget.blocks, 32);
+  EXPECT_EQ(plan.budget.blocks_of_lookup, 4);
 }
 
 TEST(Plan, RefusesWhatCannotBeMet) {

@@ -10,8 +10,8 @@ namespace {
 using ::testing::HasSubstr;
 
 Grid swept(const std::filesystem::path& file, std::uint64_t cache, int edge) {
-  const Grid grid = Grid::open(
-      file, {.storage = Storage::on_demand, .cache = cache, .threads = 2, .numa = Numa::off, .block = {edge, edge}});
+  const Grid grid =
+      Grid::open(file, {.storage = Storage::on_demand, .cache = cache, .numa = Numa::off, .block = {edge, edge}});
   for (int sweep = 0; sweep < 4; ++sweep)
     for (int y = 0; y < 1024; y += edge)
       for (int x = 0; x < 1024; x += edge) (void)grid.at({1.0 * x, 1.0 * y});
@@ -27,7 +27,7 @@ TEST(Advice, TheCacheThatItNamesEndsTheThrashing) {
     EXPECT_LE(mebibytes, 22);
     const LevelReport cured = swept(file, mebibytes << 20, edge).report().levels.at(0);
     EXPECT_EQ(cured.total.evictions, 0);
-    EXPECT_EQ(cured.total.file_loads, 1024 * 1024 / edge / edge);
+    EXPECT_EQ(cured.total.file_loads, 1024 * 1024 / chunk / chunk);
     EXPECT_TRUE(cured.advice.empty());
   }
 }

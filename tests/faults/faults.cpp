@@ -2,9 +2,12 @@
 // runs it.
 #include <netcdf.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <fstream>
+#include <latch>
 #include <map>
 #include <thread>
 
@@ -68,8 +71,8 @@ void many_grids() {
   for (const Grid& grid : grids) check(grid);
 }
 
-/// It writes its own file.
-void more_grids_than_memory() {
+/// Of 16 MiB.
+void write_large_file() {
   constexpr std::size_t kEdge = 2048;
   std::vector<float> cells;
   for (std::size_t y = 0; y < kEdge; ++y)
@@ -79,12 +82,60 @@ void more_grids_than_memory() {
   EXPECT(nc_def_var(id, "z", NC_FLOAT, 2, std::array{edge, edge}.data(), &variable) == NC_NOERR);
   EXPECT(nc_enddef(id) == NC_NOERR && nc_put_var_float(id, variable, cells.data()) == NC_NOERR);
   EXPECT(nc_close(id) == NC_NOERR);
+}
 
+// These three write their own file, and expect to be limited to 300 MiB.
+
+void more_grids_than_memory() {
+  write_large_file();
   std::vector<Grid> grids;
-  while (grids.size() < 40) grids.push_back(Grid::open(file));
-  EXPECT(grids.front().placement().storage == gridcache::Storage::replicated);
-  EXPECT(grids.back().placement().storage == gridcache::Storage::on_demand);
+  while (grids.size() < 24) grids.push_back(Grid::open(file, {.share = false}));
+  const auto is_loaded = [](const Grid& grid) { return grid.placement().storage == gridcache::Storage::replicated; };
+  EXPECT(std::ranges::count_if(grids, is_loaded) == 4);  // a quarter of the memory
+  for (const Grid& grid : grids) grid.prefetch({{0, 0}, {2047, 2047}});
   for (const Grid& grid : grids) check(grid);
+}
+
+void opens_at_once() {
+  write_large_file();
+  constexpr int kOpens = 24;
+  std::latch start{kOpens}, all_hold{kOpens};
+  std::atomic<int> refused = 0;
+  std::vector<std::jthread> threads(kOpens);
+  for (std::jthread& thread : threads)
+    thread = std::jthread{[&] {
+      start.arrive_and_wait();
+      try {
+        const Grid grid = Grid::open(file, {.storage = gridcache::Storage::replicated, .share = false});
+        check(grid);
+        all_hold.arrive_and_wait();
+      } catch (const gridcache::Error& error) {
+        EXPECT(error.kind() == gridcache::ErrorKind::memory);
+        ++refused;
+        all_hold.count_down();
+      }
+    }};
+  threads.clear();
+  EXPECT(refused > 0 && refused < kOpens / 2);
+}
+
+void chunk_larger_than_memory() {
+  // Writing a chunk takes as much memory, but reading one that was never written is refused all the same.
+  int id = 0, variable = 0;
+  std::array<int, 2> dimensions{};
+  const std::array<std::size_t, 2> shape{8192, 16384};
+  EXPECT(nc_create(file, NC_NETCDF4, &id) == NC_NOERR && nc_def_dim(id, "y", shape[0], dimensions.data()) == NC_NOERR);
+  EXPECT(nc_def_dim(id, "x", shape[1], &dimensions[1]) == NC_NOERR);
+  EXPECT(nc_def_var(id, "z", NC_FLOAT, 2, dimensions.data(), &variable) == NC_NOERR);
+  EXPECT(nc_def_var_chunking(id, variable, NC_CHUNKED, shape.data()) == NC_NOERR);
+  EXPECT(nc_def_var_deflate(id, variable, 0, 1, 1) == NC_NOERR && nc_close(id) == NC_NOERR);
+  std::string refusal;
+  try {
+    (void)Grid::open(file).at({0, 0});
+  } catch (const gridcache::Error& error) {
+    refusal = error.what();
+  }
+  EXPECT(refusal.starts_with(file + std::string{": reading one chunk needs 512 MiB"}));
 }
 
 void own_netcdf_thread() {
@@ -111,7 +162,9 @@ int main(int argc, char** argv) {
                                                     {"killed", killed},
                                                     {"many_grids", many_grids},
                                                     {"own_netcdf_thread", own_netcdf_thread},
-                                                    {"more_grids_than_memory", more_grids_than_memory}};
+                                                    {"more_grids_than_memory", more_grids_than_memory},
+                                                    {"opens_at_once", opens_at_once},
+                                                    {"chunk_larger_than_memory", chunk_larger_than_memory}};
   scenarios.at(argv[1])();
   MPI_Finalize();
 }

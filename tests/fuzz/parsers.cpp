@@ -114,7 +114,7 @@ void yaml(std::string_view input) {
 void header(std::string_view input) {
   const Descriptor file{memfd_create("input", 0)};
   EXPECT(write(file.get(), input.data(), input.size()) == std::ssize(input));
-  require_whole_classic_file("/proc/self/fd/" + std::to_string(file.get()));
+  read_classic_header("/proc/self/fd/" + std::to_string(file.get()));
 }
 
 }  // namespace

@@ -1,6 +1,4 @@
 // These need two NUMA domains: scripts/test --numa runs them under an emulated kernel that has two.
-#include <sys/syscall.h>
-
 #include <set>
 #include <thread>
 
@@ -8,6 +6,7 @@
 #include "grid/open/grid_state.hpp"
 #include "numa/topology.hpp"
 #include "support/files.hpp"
+#include "support/page_domain.hpp"
 #include "support/world.hpp"
 
 namespace gridcache::test {
@@ -24,13 +23,6 @@ protected:
 
   std::filesystem::path file_;
 };
-
-int domain_by_kernel(const std::byte* address) {
-  (void)*static_cast<const volatile std::byte*>(address);  // maps a page that another rank filled
-  int domain = -1;
-  EXPECT_EQ(syscall(SYS_move_pages, 0, 1, &address, nullptr, &domain, 0), 0);
-  return domain;
-}
 
 TEST_F(TwoDomains, PagesLieOnTheirOwnersDomains) {
   for (const Numa mode : {Numa::place, Numa::copy}) {
@@ -63,6 +55,19 @@ TEST_F(TwoDomains, CopyCountsTheBlocksOfTheOtherDomain) {
     EXPECT_EQ(grid.counters().numa_copies, mode == Numa::copy ? 64 : 0);
     EXPECT_EQ(grid.counters().copied_bytes, mode == Numa::copy ? 4 << 20 : 0);
   }
+}
+
+TEST_F(TwoDomains, EachGetsItsOwnCopyOfACachedBlockWhicheverThreadEndedBefore) {
+  const Grid grid = Grid::open(file_, {.storage = Storage::on_demand, .block = {2048, 256}});
+  const detail::CellAccess& cells = detail::GridState::of(grid).coarsest().cells;
+  for (const int cpu : {0, 3, 1, 2})
+    std::jthread{[&] {
+      ASSERT_TRUE(numa::bind_thread(cpu));
+      EXPECT_EQ(grid.at({1, 1}), ramp_value(1, 1));
+      EXPECT_EQ(domain_by_kernel(cells.thread_if_enrolled()->blocks->find_cached({})), numa::current_domain());
+    }}.join();
+  EXPECT_EQ(grid.counters().file_loads, 1);
+  EXPECT_EQ(grid.counters().copied_bytes, 2 << 20);
 }
 
 /// The cpuset allows the memory of domain 1 alone, with its own CPUs or with all.

@@ -1,5 +1,6 @@
 """What the tests of whole programs share."""
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -14,6 +15,22 @@ GRIDCACHE = BUILD / "bin/gridcache"
 HAS_HOSTS = os.environ.get("TEST_HOSTS", "ON") == "ON"
 RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"  # for a shell
 SANITIZE = [f"-fsanitize={os.environ['TEST_SANITIZE']}"] if os.environ.get("TEST_SANITIZE") else []
+needs_namespaces = unittest.skipUnless(HAS_HOSTS, "needs namespaces")
+
+
+def confined(setup, *namespaces):
+    """What goes before a command to run it in a mount namespace of its own, after the shell line `setup`."""
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    return ["unshare", "--mount", *namespaces, *user, "bash", "-c", setup + ' && exec "$@"', "-"]
+
+
+def segments_in(maps):
+    """The System V segments in the text of a process's maps."""
+    return {int(number) for number in re.findall(r"(\d+) +/SYSV", maps)}
+
+
+def all_segments():
+    return {int(line.split()[1]) for line in Path("/proc/sysvipc/shm").read_text().splitlines()[1:]}
 
 
 def launcher(ranks):

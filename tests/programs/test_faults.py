@@ -1,15 +1,24 @@
 """Faults of the job and the machine, and input past the limits: the right values or one clear message."""
 import os
-import re
 import shutil
 import unittest
-from pathlib import Path
 
 import netCDF4
 import numpy as np
-from common import BUILD, GRIDCACHE, HAS_HOSTS, RANK, SANITIZE, ProgramTest, launcher, layouts, write_grid
-
-needs_namespaces = unittest.skipUnless(HAS_HOSTS, "needs namespaces")
+from common import (
+    BUILD,
+    GRIDCACHE,
+    RANK,
+    SANITIZE,
+    ProgramTest,
+    all_segments,
+    confined,
+    launcher,
+    layouts,
+    needs_namespaces,
+    segments_in,
+    write_grid,
+)
 
 
 class Faults(ProgramTest):
@@ -23,9 +32,7 @@ class Faults(ProgramTest):
         return self.execute(BUILD / "bin/faults", name, "small.nc", ranks=ranks, timeout=60, **options)
 
     def confined(self, setup, *command, **options):
-        """Runs the command in a mount namespace of its own, after the shell line `setup`."""
-        namespace = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
-        return self.execute(*namespace, "bash", "-c", setup + ' && "$@"', "-", *command, timeout=60, **options)
+        return self.execute(*confined(setup), *command, timeout=60, **options)
 
     def test_a_late_rank_is_named_and_waited_for(self):
         self.assertIn("has waited 10 s for the other ranks to open small.nc", self.scenario("late_rank", 2).stderr)
@@ -57,15 +64,9 @@ class Faults(ProgramTest):
 
     def test_a_killed_rank_leaves_no_shared_memory(self):
         self.execute("bash", "-c", '! "$@"', "-", *launcher(2), BUILD / "bin/faults", "killed", "small.nc")
-        segments = re.findall(r"/dev/shm/gridcache\S+", (self.folder / "maps.1").read_text())
-        self.assertEqual({Path(segment).exists() for segment in segments}, {False})
-
-    @needs_namespaces
-    def test_too_little_shared_memory(self):
-        setup, command = "mount -t tmpfs -o size=48M none /dev/shm", [*launcher(2), GRIDCACHE, "stats", "large.nc"]
-        self.assertRegex(self.confined(setup, *command, "--report").stderr, "storage +on_demand")
-        done = self.confined(setup, *command, "--storage", "replicated", status=1)
-        self.assertIn("/dev/shm has no room for 64 MiB", done.stderr)
+        segments = segments_in((self.folder / "maps.1").read_text())
+        self.assertTrue(segments)
+        self.assertFalse(segments & all_segments())
 
     @needs_namespaces
     def test_a_control_group_limit(self):

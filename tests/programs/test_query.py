@@ -5,7 +5,7 @@ import unittest
 
 import netCDF4
 import numpy as np
-from common import GRIDCACHE, ProgramTest, layouts, write_grid
+from common import GRIDCACHE, RANK, ProgramTest, layouts, write_grid
 
 PLAIN = "lon,lat,z\n1.5,2,201.5\n3,4.25,428\n"
 NAMED = "name,lon,lat,z\nA,1.5,2,201.5\nB,3,4.25,428\n"
@@ -157,6 +157,20 @@ class Query(ProgramTest):
             self.assertTrue(done.stdout == expected, ranks)
             self.assertRegex(done.stderr, r"accesses +400000\b")
             self.assertRegex(done.stderr, r"mpi_transfers +[1-9]" if ranks == "2,1" else r"mpi_transfers +0")
+
+    def test_one_reader_needs_no_file_on_the_other_ranks_for_a_few_points(self):
+        job = f"mkdir -p 1 && if [ {RANK} = 1 ]; then cd 1; fi; exec '{GRIDCACHE}' query map.nc --readers 1"
+        self.assertEqual(self.execute("bash", "-c", job, text="1,2\n3,4\n", ranks=2).stdout, "lon,lat,z\n1,2,201\n3,4,403\n")
+
+    def test_a_compressed_grid_is_inflated_once_even_to_blame_a_line(self):
+        axes = {"x": np.arange(2048), "y": np.arange(2048)}
+        write_grid(self.folder / "zipped.nc", axes, {"z": lambda x, y: x + y}, zlib=True, chunksizes=(512, 512))
+        points = "".join(f"{x},{y}\n" for x, y in np.random.default_rng(1).integers(0, 2048, (500, 2)))
+        query = ["query", "zipped.nc", "--report", "--cache", "1MiB"]
+        self.assertRegex(self.gridcache(*query, text=points).stderr, r"(?s)storage +direct.*file_loads +16\b")
+        refusal = self.gridcache(*query, text=points + "5,3000\n", status=1).stderr
+        self.assertIn(":501: zipped.nc: the point (5, 3000)", refusal)
+        self.assertRegex(refusal, r"file_loads +(\d|1[0-6])\b")
 
     def test_an_error_on_one_rank_is_printed_once(self):
         self.refused(":301: map.nc: the point (3, 99)", "query", "map.nc", text="1,2\n" * 300 + "3,99\n", ranks=3)

@@ -43,7 +43,7 @@ int Fabric::process_of(int endpoint) const {
 std::vector<std::shared_ptr<Port>> Port::create(MPI_Comm comm, int threads) {
   auto fabric = std::make_shared<Fabric>();
   const Communicator& job = fabric->comm = Communicator::duplicate(comm, "create endpoints");
-  const Communicator node = job.node();
+  const Communicator node = job.memory_sharers();
   fabric->any_thread_may_call = any_thread_may_call_mpi();
   fabric->most_threads = static_cast<int>(job.reduce(threads, MPI_MAX));
   const int* highest_tag = nullptr;

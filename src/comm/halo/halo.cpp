@@ -57,7 +57,7 @@ public:
         geometry_{agree(asked, options), options.corners, job_.rank()},
         strides_{strides_of(geometry_.stored_shape(), element_bytes)},
         flights_(static_cast<std::size_t>(options.in_flight)) {
-    const Communicator node = job_.node();
+    const Communicator node = job_.memory_sharers();
     on_node_ = node.allgather(std::vector{job_.rank()});
     std::array<LinkCapacities, 2> capacities;
     for (const auto& [rank, traffic] : geometry_.traffic({}))

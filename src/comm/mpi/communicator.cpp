@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "base/wait_notice.hpp"
 #include "comm/mpi/transfer_limit.hpp"
+#include "numa/shared_segment.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -99,6 +100,13 @@ Communicator Communicator::node() const {
   check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part),
             "find the ranks of this node");
   return Communicator{part};
+}
+
+Communicator Communicator::memory_sharers() const {
+  Communicator neighbours = node();
+  if (neighbours.size() == 1) return neighbours;
+  const int space = segment_namespace();
+  return neighbours.split(space >= 0 ? space : neighbours.rank(), neighbours.rank());
 }
 
 Communicator Communicator::merge_with(const Communicator& peer, int remote_leader, bool high) const {

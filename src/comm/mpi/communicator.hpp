@@ -45,8 +45,10 @@ public:
   [[nodiscard]] int size() const noexcept { return size_; }
 
   [[nodiscard]] Communicator split(int color, int key) const;
-  /// The ranks that share memory with this one.
+  /// The ranks on this one's compute node.
   [[nodiscard]] Communicator node() const;
+  /// Those of them that can share memory with it: all, unless containers keep them apart.
+  [[nodiscard]] Communicator memory_sharers() const;
 
   /// Collective with another group, whose rank 0 is `remote_leader` of `peer`: both groups, the `high` one last.
   [[nodiscard]] Communicator merge_with(const Communicator& peer, int remote_leader, bool high) const;

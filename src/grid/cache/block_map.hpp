@@ -7,7 +7,7 @@
 
 namespace gridcache::detail {
 
-/// A flat hash table from block numbers to unsigned integers. An absent block has 0.
+/// A flat hash table from block numbers to unsigned integers or pointers. An absent block has 0.
 template <class Value>
 class BlockMap {
 public:
@@ -18,6 +18,8 @@ public:
     const Entry& entry = entries_[home_of(block)];
     return entry.value & -static_cast<Value>(entry.block == block);
   }
+
+  [[nodiscard]] bool contains(std::int64_t block) const noexcept { return find(block) != Value{}; }
 
   /// Needs a block that is absent.
   void insert(std::int64_t block, Value value) {

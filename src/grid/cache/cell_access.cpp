@@ -14,6 +14,7 @@ CellAccess::CellAccess(std::unique_ptr<SharedBlockState> shared, Recorder& recor
       layout_{shared->layout},
       shared_{std::move(shared)},
       recorder_{recorder} {
+  recorder.add_background(shared_->background_counters);
   assert(dense_ == nullptr || layout_.block_count() == 1);
 }
 
@@ -41,9 +42,9 @@ void CellAccess::reset_fast_paths() {
 void CellAccess::close() noexcept {
   const ForkDelay delay;
   const std::lock_guard lock{enrolled_mutex_};
+  shared_.reset();  // first, since another grid's cache may be taking blocks out of this one's indexes
   for (const std::uint32_t slot : enrolled_slots_)
     if (ThreadState* state = std::exchange(table()[slot], nullptr)) state->blocks.reset();
-  shared_.reset();
 }
 
 }  // namespace gridcache::detail

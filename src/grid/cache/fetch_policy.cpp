@@ -1,30 +1,55 @@
 #include "grid/cache/fetch_policy.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace gridcache::detail {
+namespace {
 
-bool FetchPolicy::single_keeps(std::int64_t block, bool has_room, std::uint64_t accesses) {
-  constexpr double kThrashingGap = 8;
-  const auto gap = static_cast<double>(std::min<std::uint64_t>(accesses - accesses_at_last_miss_, 64));
-  if (!has_room && gap > 0) miss_gap_ += (gap - miss_gap_) / 8;
-  accesses_at_last_miss_ = accesses;
-  // A block that misses twice in a short while shows that the lookups have settled there.
-  const bool settled = std::ranges::find(recent_, block) != recent_.end();
-  recent_[next_recent_++ % recent_.size()] = block;
-  return has_room || settled || miss_gap_ > kThrashingGap;
+constexpr auto kRelaxed = std::memory_order_relaxed;
+/// So that what other blocks have paid into an entry stays an eighth of a price.
+constexpr std::int64_t kEntriesPerCachedBlock = 8;
+constexpr std::int64_t kMostEntries = 1 << 20;
+
+}  // namespace
+
+Payments::Payments(std::int64_t blocks_in_grid, std::int64_t blocks_in_cache) {
+  const std::int64_t counted = std::clamp<std::int64_t>(blocks_in_cache, 1, kMostEntries / kEntriesPerCachedBlock);
+  paid_ = std::vector<std::atomic<float>>(std::min(blocks_in_grid, kEntriesPerCachedBlock * counted + 1));
+  forgotten_at_ = static_cast<double>(counted);
 }
 
-bool FetchPolicy::batch_keeps(std::int64_t block, double cells_cost, double block_cost, double rounds_left) {
-  constexpr std::size_t kRemembered = 4093;
-  if (cells_cost * (1 + rounds_left) >= block_cost) return true;
-  paid_.resize(kRemembered);
-  Paid& paid = paid_[static_cast<std::size_t>(block) % kRemembered];
-  if (paid.block != block) paid = {block, 0};
-  paid.nanoseconds += cells_cost;
-  if (paid.nanoseconds < block_cost) return false;
-  paid = {};
-  return true;
+bool Payments::pay(std::int64_t block, double share) {
+  std::atomic<float>& entry = paid_[static_cast<std::size_t>(block) % paid_.size()];
+  const double paid = entry.load(kRelaxed) + share, total = total_.load(kRelaxed) + share;
+  entry.store(paid >= 1 ? 0 : static_cast<float>(paid), kRelaxed);
+  total_.store(total > forgotten_at_ ? 0 : total, kRelaxed);
+  if (total > forgotten_at_)
+    for (std::atomic<float>& each : paid_) each.store(0, kRelaxed);
+  return paid >= 1;
+}
+
+bool FetchPolicy::single_keeps(const WantedCells& group, const FetchCosts& costs, bool has_room, std::uint64_t hits) {
+  const double share =
+      (costs.round_trip + costs.cell * static_cast<double>(group.cells.size())) / (costs.round_trip + costs.block);
+  // A lookup on a block's corner misses several in a row, so one good block must make up for some that seem bad.
+  constexpr double kMostReturn = 16;
+  const double served = 1 + static_cast<double>(hits - std::exchange(hits_at_last_miss_, hits));
+  if (kept_last_) return_on_blocks_ += (std::min(served * share, kMostReturn) - return_on_blocks_) / 8;
+  return kept_last_ = has_room || return_on_blocks_ >= 1 || payments_.pay(group.block, share);
+}
+
+bool FetchPolicy::batch_keeps(const WantedCells& group, const FetchCosts& costs, bool has_room, std::size_t round_cells,
+                              double rounds_left) {
+  const double each = costs.cell + costs.round_trip / static_cast<double>(round_cells);
+  const double share = each * static_cast<double>(group.cells.size()) / costs.block;
+  return share * (has_room ? 1 + rounds_left : 1) >= 1 || payments_.pay(group.block, share);
+}
+
+std::int64_t FetchPolicy::blocks_per_trip(const FetchCosts& costs, std::uint64_t blocks_missed) {
+  const double boldness = blocks_missed < 64 ? 0 : (blocks_missed < 512 ? 4 : 8);
+  const double blocks = std::clamp(boldness * costs.round_trip / costs.block, 1.0, std::max(boldness, 1.0));
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(blocks)));
 }
 
 }  // namespace gridcache::detail

@@ -1,43 +1,51 @@
 #pragma once
 
-#include <array>
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
+#include "base/export.hpp"
+#include "grid/storage/block_source.hpp"
+
 namespace gridcache::detail {
 
-/// Who is asking for missed cells.
-struct Demand {
-  bool single = false;     ///< one lookup, as opposed to a round of a batch
-  double rounds_left = 0;  ///< how many more like this one the batch has
+/// What the threads of a rank have lately paid for the cells of blocks that they did not keep. Thread-safe; a payment
+/// that is lost in a race only delays a choice.
+class GRIDCACHE_PRIVATE_API Payments {
+public:
+  Payments(std::int64_t blocks_in_grid, std::int64_t blocks_in_cache);
+
+  /// `share` is of the block's price. True if the block is now paid for, in less time than it would stay in the cache.
+  bool pay(std::int64_t block, double share);
+
+private:
+  std::vector<std::atomic<float>> paid_;  ///< where blocks share an entry, they add up
+  std::atomic<double> total_ = 0;
+  double forgotten_at_;
 };
 
 /// Decides for one thread whether a miss fetches and keeps the block, or fetches only the cells.
-class FetchPolicy {
+class GRIDCACHE_PRIVATE_API FetchPolicy {
 public:
-  /// A single lookup keeps the block, unless the cache is full and thrashing. `accesses` is the thread's counter.
-  bool single_keeps(std::int64_t block, bool has_room, std::uint64_t accesses);
+  explicit FetchPolicy(Payments& payments) : payments_{payments} {}
 
-  /// How many neighbouring blocks a single lookup should take in one round trip, while there is room: the more blocks a
-  /// thread has needed, the likelier it is to need those too.
-  static std::int64_t read_ahead(std::size_t blocks_cached) {
-    return blocks_cached < 64 ? 1 : (blocks_cached < 512 ? 4 : 8);
-  }
+  /// A single lookup keeps the block while there is room, or while kept blocks go on to serve enough lookups. `hits` is
+  /// the thread's counter.
+  bool single_keeps(const WantedCells& group, const FetchCosts& costs, bool has_room, std::uint64_t hits);
+  /// A batch pays for cells until that has cost as much as the block, or will by its end. `round_cells` share the round
+  /// trip, and `rounds_left` like this one follow.
+  bool batch_keeps(const WantedCells& group, const FetchCosts& costs, bool has_room, std::size_t round_cells,
+                   double rounds_left);
 
-  /// A batch pays for cells until that has cost as much as the block would, or will by the batch's end.
-  bool batch_keeps(std::int64_t block, double cells_cost, double block_cost, double rounds_left);
+  /// How many neighbouring blocks a single lookup should take in one round trip: as many as take as long as that does,
+  /// and more as a thread goes on to need many.
+  [[nodiscard]] static std::int64_t blocks_per_trip(const FetchCosts& costs, std::uint64_t blocks_missed);
 
 private:
-  struct Paid {
-    std::int64_t block = -1;
-    double nanoseconds = 0;
-  };
-
-  std::array<std::int64_t, 8> recent_{-1, -1, -1, -1, -1, -1, -1, -1};
-  std::size_t next_recent_ = 0;
-  std::uint64_t accesses_at_last_miss_ = 0;
-  double miss_gap_ = 64;  ///< a moving mean of the accesses from one miss to the next
-  std::vector<Paid> paid_;
+  Payments& payments_;
+  bool kept_last_ = false;
+  std::uint64_t hits_at_last_miss_ = 0;
+  double return_on_blocks_ = 2;  ///< a moving mean of what the hits after a kept block saved, over what it cost
 };
 
 }  // namespace gridcache::detail

@@ -13,23 +13,30 @@ std::uint32_t MissList::add_group(CellPlace place) {
 
 std::span<const WantedCells> MissList::by_block() {
   if (sorted_cells_.size() < cells_.size()) sorted_cells_.resize(cells_.size());
-  std::vector<std::pair<std::int64_t, Group*>> order;
-  order.reserve(groups_.size());
-  for (Group& group : groups_) order.emplace_back(group.block, &group);
-  std::ranges::sort(order);
-
   sorted_groups_.clear();
+  for (const Group& group : groups_) sorted_groups_.push_back({group.block, group.block_position});
+  std::ranges::sort(sorted_groups_, {}, &WantedCells::block);
+
   std::uint32_t next = 0;
-  for (const auto& [block, group] : order) {
-    sorted_groups_.push_back({block, group->block_position, {sorted_cells_.data() + next, group->count}});
-    group->next = next;
-    next += group->count;
+  for (WantedCells& sorted : sorted_groups_) {
+    Group& group = groups_[group_after_.find(sorted.block) - 1];
+    sorted.cells = {sorted_cells_.data() + next, group.count};
+    group.next = std::exchange(next, next + group.count);
   }
   for (const WantedCell& cell : cells_) sorted_cells_[groups_[cell.group].next++] = cell;
   return sorted_groups_;
 }
 
+std::uint64_t MissList::count_new_points(std::span<const WantedCell> cells) {
+  // Points are added in order.
+  is_counted_.resize(std::size_t{cells_.back().point} + 1);
+  std::uint64_t count = 0;
+  for (const WantedCell& cell : cells) count += 1 - std::exchange(is_counted_[cell.point], 1);
+  return count;
+}
+
 void MissList::clear() {
+  is_counted_.clear();
   for (const Group& group : groups_) group_after_.erase(group.block);
   groups_.clear();
   cells_.clear();

@@ -12,9 +12,6 @@ namespace gridcache::detail {
 /// The cells that a batch could not read in place, gathered so that each block is fetched once.
 class MissList {
 public:
-  /// The `point` of a cell whose lookup has been counted as a miss already.
-  static constexpr std::uint32_t kCounted = ~std::uint32_t{0};
-
   [[gnu::always_inline]] void add(const CellPlace& place, std::size_t buffer_index, std::uint32_t point) {
     std::uint32_t group = group_after_.find(place.block);
     if (group == 0) [[unlikely]]
@@ -25,9 +22,14 @@ public:
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return cells_.size(); }
-  [[nodiscard]] std::size_t block_count() const noexcept { return groups_.size(); }
+  [[nodiscard]] std::int64_t block_count() const noexcept { return std::ssize(groups_); }
+  void for_each_block(auto&& visit) const {
+    for (const Group& group : groups_) visit(group.block);
+  }
   /// Ascending by block, each in the order of `add`. Valid until `clear`.
   std::span<const WantedCells> by_block();
+  /// How many lookups want these cells that it has not counted yet. A lookup is one miss, however many cells it lacks.
+  std::uint64_t count_new_points(std::span<const WantedCell> cells);
   void clear();
 
 private:
@@ -45,6 +47,7 @@ private:
   std::vector<WantedCell> cells_;
   std::vector<WantedCell> sorted_cells_;
   std::vector<WantedCells> sorted_groups_;
+  std::vector<std::uint8_t> is_counted_;  ///< by point
 };
 
 }  // namespace gridcache::detail

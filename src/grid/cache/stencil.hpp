@@ -43,18 +43,14 @@ public:
     return all;
   }
 
-  /// After `find` has failed: loads what gains nothing by waiting, and lists the corners that are still not at hand.
-  [[gnu::always_inline]] void list_misses(ThreadState& thread, const std::byte** cells, MissList& misses,
+  /// After `find` has failed: lists the corners that are not in the store on this thread's domain either.
+  [[gnu::always_inline]] void list_misses(ThreadBlocks& blocks, const std::byte** cells, MissList& misses,
                                           const MissTarget& target) const {
-    bool waited = false;
-    if (thread.blocks->can_load_at_once()) {
-      for (std::size_t c = 0; c < corners_; ++c)
-        if (cells[c] == nullptr) cells[c] = thread.blocks->find_or_load(places_[c], waited);
-      if (waited) increment(thread.counters.misses);
+    for (std::size_t c = 0; c < corners_; ++c) {
+      if (cells[c] == nullptr) cells[c] = blocks.find_on_domain(places_[c]);
+      if (cells[c] == nullptr)
+        misses.add(places_[c], target.first_corner + c * target.corner_step, static_cast<std::uint32_t>(target.point));
     }
-    const std::uint32_t wanted_by = waited ? MissList::kCounted : static_cast<std::uint32_t>(target.point);
-    for (std::size_t c = 0; c < corners_; ++c)
-      if (cells[c] == nullptr) misses.add(places_[c], target.first_corner + c * target.corner_step, wanted_by);
   }
 
 private:

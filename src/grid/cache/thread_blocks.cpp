@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/stopwatch.hpp"
 #include "grid/report/live_counters.hpp"
 #include "numa/fork.hpp"
 #include "numa/topology.hpp"
@@ -10,275 +9,204 @@
 namespace gridcache::detail {
 namespace {
 
-constexpr std::size_t kBlocksInFlight = 64;
 constexpr std::size_t kRoundCells = 1 << 17;
+constexpr std::size_t kRoundBytes = 8 << 20;
+/// A thread that is inside its lock keeps those waiting that want to evict.
+constexpr std::int64_t kMostCellsInsideLock = 1 << 14;
 
-SiblingDirectory* directory_of(SharedBlockState& shared, int domain) {
-  if (!shared.siblings_share) return nullptr;
-  const std::lock_guard lock{shared.directories_mutex};
-  return &shared.directories[domain];
+/// How many of its own blocks a batch can count on a full pool to keep.
+std::int64_t safe_from_eviction(const BlockPool::Room& room) {
+  return room.capacity <= BlockPool::kSampledFrames ? room.capacity : room.capacity / 2;
 }
-
-void timed(Counters& counters, auto&& wait) {
-  const Stopwatch watch;
-  wait();
-  increment(counters.nanoseconds_waited, static_cast<std::uint64_t>(watch.elapsed().count()));
-}
-
-/// Counts a lookup as one miss, however many of its cells set off a fetch.
-class MissedPoints {
-public:
-  void add(const WantedCell& cell) {
-    if (cell.point == MissList::kCounted) return;
-    if (cell.point >= seen_.size()) seen_.resize(2 * std::size_t{cell.point} + 1);
-    count_ += 1 - std::exchange(seen_[cell.point], 1);
-  }
-  [[nodiscard]] std::uint64_t count() const { return count_; }
-
-private:
-  std::vector<std::uint8_t> seen_;
-  std::uint64_t count_ = 0;
-};
 
 }  // namespace
 
 ThreadBlocks::ThreadBlocks(SharedBlockState& shared, Counters& counters)
     : cell_bytes_{static_cast<std::int64_t>(shared.cell_bytes)},
-      domain_{numa::current_domain()},
-      siblings_{directory_of(shared, domain_)},
-      cache_{shared.budget, siblings_, counters},
       shared_{shared},
-      counters_{counters} {
+      counters_{counters},
+      loader_{shared, index_, counters},
+      policy_{shared.payments} {
   if (!shared.other_domains) {
     in_place_ = shared.store->range;
     in_place_data_ = shared.store->pages.data();
   }
-  if (shared.remote_or_file && !shared.uncached) {
-    const FetchCosts costs = shared.remote_or_file->costs();
-    loads_at_once_ = costs.cell >= costs.block && costs.round_trip == 0;
-  }
+  shared.pool.enrol(index_);
 }
 
-const BlockSource& ThreadBlocks::source_of(std::int64_t block) const {
-  const bool stored = shared_.other_domains && shared_.store->range.contains(shared_.layout.position_of(block));
-  return stored ? *shared_.other_domains : shared_.remote_or_file->for_this_thread();
-}
-
-bool ThreadBlocks::adopt_share(std::int64_t position) {
+bool ThreadBlocks::adopt_share(std::int64_t position) noexcept {
   if (!shared_.other_domains || !shared_.store->range.contains(position)) return false;
   const DomainShare& share = shared_.store->share_of(position);
-  if (share.domain != domain_) return false;
+  if (share.domain != numa::current_domain()) return false;
   in_place_ = share.range;
   in_place_data_ = shared_.store->at(share.range.first);
   return true;
 }
 
-const std::byte* ThreadBlocks::find_block(std::int64_t block) {
-  const CellPlace start{block, shared_.layout.position_of(block), 0, 1};
-  adopt_share(start.block_position);
-  return find(start);
+const std::byte* ThreadBlocks::stored_block(std::int64_t block) {
+  const std::int64_t position = shared_.layout.position_of(block);
+  return in_place_.contains(position) || adopt_share(position) ? shared_.store->at(position) : nullptr;
 }
 
-const std::byte* ThreadBlocks::find_or_load(const CellPlace& place, bool& waited) {
-  if (!adopt_share(place.block_position) && loads_at_once_ && find(place) == nullptr && cache_.secure_room()) {
-    load({&place.block, 1}, [](std::size_t, Frame& frame) { frame.held = false; });
-    waited = true;
-  }
-  return find(place);
-}
-
-std::size_t ThreadBlocks::round_cells() const {
-  const bool rereads = shared_.remote_or_file && shared_.remote_or_file->for_this_thread().costs().rereads;
-  const std::size_t bytes = rereads ? shared_.round_bytes : 0;
-  const std::size_t cell_cost = shared_.cell_bytes + 3 * sizeof(WantedCell);
-  return std::max(bytes, std::min(kRoundCells * cell_cost, std::size_t{8} << 20)) / cell_cost;
-}
-
-bool ThreadBlocks::keeps_block(const WantedCells& group, const FetchCosts& costs, const MissList& misses,
-                               std::int64_t room, const Demand& demand) {
-  if (shared_.uncached) return false;
-  if (costs.cell >= costs.block) return true;
-  const double cells_cost =
-      (costs.cell + costs.round_trip / static_cast<double>(misses.size())) * static_cast<double>(group.cells.size());
-  bool worth_it = cells_cost >= costs.block;
-  if (demand.single)
-    worth_it = policy_.single_keeps(group.block, room > 0, counters_.accesses);
-  else if (room > 0)
-    worth_it = policy_.batch_keeps(group.block, cells_cost, costs.block, demand.rounds_left);
-  else if (2 * misses.block_count() <= cache_.frames().size())  // else the block would be evicted before it pays
-    worth_it = policy_.batch_keeps(group.block, cells_cost, costs.block, 0);
-  return worth_it || (room > 0 && siblings_ != nullptr && siblings_->has(group.block));
-}
-
-void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, const Demand& demand) {
+std::size_t ThreadBlocks::round_cells(const MissList& misses, std::size_t cells_left, const Demand& demand) {
   const ForkDelay delay;
-  MissedPoints missed;
-  std::vector<std::int64_t> kept_blocks;
-  std::vector<const WantedCells*> kept;
-  std::vector<WantedCells> picked;
-  const BlockSource* source = nullptr;
-  FetchCosts costs;
-  const auto fetch_picked = [&] {
-    if (source != nullptr && !picked.empty()) timed(counters_, [&] { source->fetch(picked, buffer, counters_); });
-    picked.clear();
-  };
+  std::int64_t absent = 0;
+  const BlockPool::Room room = shared_.pool.survey(
+      [&](auto has) { misses.for_each_block([&](std::int64_t block) { absent += has(block) ? 0 : 1; }); });
+  if (absent == 0) return 0;
+  const std::size_t cell_cost = shared_.cell_bytes + 2 * sizeof(WantedCell);
+  const std::size_t usual = std::min(kRoundCells, kRoundBytes / cell_cost);
+  if (!shared_.remote_or_file || !shared_.remote_or_file->for_this_thread().inflates()) return usual;
 
-  const std::int64_t room = cache_.room();
-  for (const WantedCells& group : misses.by_block()) {
-    if (const std::byte* arrived = cache_.find(group.block)) {
-      pick_cells(arrived, group.cells, buffer, shared_.cell_bytes);
-      continue;
+  // Chunks that can stay until the batch ends gain nothing by waiting. The others wait for all that is wanted of them.
+  if (absent <= room.free || demand.loads.blocks_loaded + misses.block_count() <= safe_from_eviction(room)) return 0;
+  if (cells_left <= usual) return usual;
+  const std::uint64_t affordable = node_memory().free_bytes / 4 / launched_ranks_on_node() / room.threads / cell_cost;
+  return std::clamp<std::uint64_t>(affordable, usual, std::uint64_t{1} << 31);
+}
+
+bool ThreadBlocks::keeps_block(const WantedCells& group, const BlockSource& source, CostMeter& meter, bool has_room,
+                               std::size_t round_cells, const Demand& demand) {
+  if (shared_.uncached) return false;
+  if (source.inflates() || meter.is_time_to_try_block()) return true;
+  if (demand.single) return policy_.single_keeps(group, meter.costs(), has_room, counters_.hits());
+  return policy_.batch_keeps(group, meter.costs(), has_room, round_cells, demand.rounds_left);
+}
+
+void ThreadBlocks::fetch_cells(const BlockSource& source, std::byte* buffer) {
+  if (picked_.empty()) return;
+  std::size_t cells = 0;
+  for (const WantedCells& group : picked_) cells += group.cells.size();
+  CostMeter& meter = loader_.meter_of(source);
+  const Stopwatch watch;
+  source.fetch(picked_, buffer, meter.costs(), counters_);
+  const auto nanoseconds = static_cast<std::uint64_t>(watch.elapsed().count());
+  meter.note_cells(cells, static_cast<double>(nanoseconds));
+  increment(counters_.nanoseconds_waited, nanoseconds);
+  picked_.clear();
+}
+
+void ThreadBlocks::resolve(MissList& misses, std::byte* buffer, Demand& demand) {
+  const ForkDelay delay;
+  absent_.clear(), kept_.clear(), kept_blocks_.clear(), picked_.clear();
+  const std::span groups = misses.by_block();
+  std::int64_t room = shared_.pool
+                          .survey([&](auto has) {
+                            for (const WantedCells& group : groups)
+                              (has(group.block) ? kept_ : absent_).push_back(&group);
+                          })
+                          .free;
+
+  const BlockSource* source = nullptr;
+  CostMeter* meter = nullptr;
+  for (const WantedCells* group : absent_) {
+    if (source == nullptr || (shared_.other_domains && source != &loader_.source_of(group->block))) {
+      if (source != nullptr) fetch_cells(*source, buffer);
+      source = &loader_.source_of(group->block);
+      meter = &loader_.meter_of(*source);
     }
-    if (const BlockSource* next = source != nullptr && !shared_.other_domains ? source : &source_of(group.block);
-        next != source) {
-      fetch_picked();
-      source = next;
-      costs = source->costs();
-    }
-    if (keeps_block(group, costs, misses, room - std::ssize(kept), demand)) {
-      kept_blocks.push_back(group.block);
-      kept.push_back(&group);
-      missed.add(group.cells.front());
+    if (keeps_block(*group, *source, *meter, room > 0, misses.size(), demand)) {
+      kept_.push_back(group);
+      --room;
     } else {
-      picked.push_back(group);
-      note_miss(group.block);
-      for (const WantedCell& cell : group.cells) missed.add(cell);
+      picked_.push_back(*group);
+      loader_.note_miss(group->block);
+      increment(counters_.misses, misses.count_new_points(group->cells));
     }
   }
-  increment(counters_.misses, missed.count());
-  fetch_picked();
-  if (demand.single && kept.size() == 1 && costs.round_trip > 0) add_neighbours(kept_blocks, room);
-  load(kept_blocks, [&](std::size_t which, Frame& frame) {
-    if (which < kept.size()) pick_cells(frame.data, kept[which]->cells, buffer, shared_.cell_bytes);
-    frame.held = false;
+  if (source != nullptr) fetch_cells(*source, buffer);
+
+  for (const WantedCells* group : kept_) kept_blocks_.push_back(group->block);
+  if (demand.single && kept_.size() == 1 && absent_.size() == 1 && kept_.front() == absent_.front())
+    add_neighbours(room);
+  loader_.load(kept_blocks_, demand.loads, [&](std::size_t which, const std::byte* cells, bool is_miss) {
+    if (which >= kept_.size()) return;
+    pick_cells(cells, kept_[which]->cells, buffer, shared_.cell_bytes);
+    if (is_miss) increment(counters_.misses, misses.count_new_points(kept_[which]->cells.first(1)));
   });
+  if (demand.single) loader_.end_span(demand.loads);
   misses.clear();
 }
 
-void ThreadBlocks::note_miss(std::int64_t block) {
-  missed_blocks_.add(block);
-  increment(counters_.distinct_blocks, missed_blocks_.estimate() - counters_.distinct_blocks);
-}
-
-void ThreadBlocks::add_neighbours(std::vector<std::int64_t>& blocks, std::int64_t room) {
-  const std::int64_t missed = blocks.front(), count = FetchPolicy::read_ahead(cache_.frames().size());
-  const std::int64_t first = missed / count * count;
-  for (std::int64_t block = first; count < room && block < std::min(first + count, shared_.layout.block_count());
-       ++block)
-    if (block != missed && cache_.find(block) == nullptr &&
-        !shared_.store->range.contains(shared_.layout.position_of(block)))
-      blocks.push_back(block);
-}
-
-std::size_t ThreadBlocks::load(std::span<const std::int64_t> blocks, const Arrival& arrived) {
+void ThreadBlocks::end_batch(const Demand& demand) {
+  if (!demand.loads.began_at) return;
   const ForkDelay delay;
-  std::size_t done = 0;
-  std::vector<Frame*> wave;
-  for (; done < blocks.size(); done += wave.size()) {
-    wave.clear();
-    try {
-      while (wave.size() < kBlocksInFlight && done + wave.size() < blocks.size()) {
-        Frame* frame = cache_.take(blocks[done + wave.size()]);
-        if (frame == nullptr) break;
-        wave.push_back(frame);
-        note_miss(frame->block);
-      }
-      if (wave.empty()) break;
-      timed(counters_, [&] { fill(wave); });
-      for (Frame* frame : wave) cache_.keep(*frame);
-      for (std::size_t i = 0; i < wave.size(); ++i) arrived(done + i, *wave[i]);
-    } catch (...) {
-      for (Frame* frame : wave) cache_.give_back(*frame);
-      throw;
-    }
-  }
-  return done;
+  loader_.end_span(demand.loads);
 }
 
-void ThreadBlocks::fill(std::span<Frame* const> frames) {
-  using Outcome = SiblingDirectory::Outcome;
-  const auto ask_siblings = [&](Frame& frame, bool wait) {
-    if (siblings_ == nullptr) return Outcome::claimed;
-    const std::size_t bytes = static_cast<std::size_t>(shared_.layout.box_of(frame.block).cells()) * shared_.cell_bytes;
-    const Outcome outcome = siblings_->fill(frame, bytes, wait);
-    if (outcome == Outcome::copied) {
-      increment(counters_.sibling_copies);
-      increment(counters_.copied_bytes, bytes);
-    }
-    return outcome;
-  };
-  const auto fetch = [&](std::span<Frame* const> claimed) {
-    std::vector<WantedBlock> wanted;
-    for (std::size_t i = 0; i < claimed.size(); ++i) {
-      wanted.push_back({claimed[i]->block, claimed[i]->data});
-      const BlockSource& source = source_of(claimed[i]->block);
-      if (i + 1 == claimed.size() || &source_of(claimed[i + 1]->block) != &source)
-        source.fetch(std::exchange(wanted, {}), counters_);
-    }
-    if (siblings_ != nullptr)
-      for (Frame* frame : claimed) siblings_->publish(*frame);
-  };
+void ThreadBlocks::add_neighbours(std::int64_t room) {
+  const std::int64_t missed = kept_blocks_.front();
+  const FetchCosts& costs = loader_.meter_of(loader_.source_of(missed)).costs();
+  const std::int64_t count = FetchPolicy::blocks_per_trip(costs, counters_.distinct_blocks);
+  if (count == 1 || count > room) return;
+  const std::int64_t first = missed / count * count, end = std::min(first + count, shared_.layout.block_count());
+  shared_.pool.survey([&](auto has) {
+    for (std::int64_t block = first; block < end; ++block)
+      if (block != missed && !has(block) && !shared_.store->range.contains(shared_.layout.position_of(block)))
+        kept_blocks_.push_back(block);
+  });
+}
 
-  std::vector<Frame*> claimed;
-  std::vector<Frame*> busy;
-  for (Frame* frame : frames)
-    if (const Outcome outcome = ask_siblings(*frame, false); outcome != Outcome::copied)
-      (outcome == Outcome::claimed ? claimed : busy).push_back(frame);
-  fetch(claimed);
-  for (Frame* frame : busy)
-    if (ask_siblings(*frame, true) == Outcome::claimed) fetch({&frame, 1});
+void ThreadBlocks::order_for_loading(std::vector<std::int64_t>& blocks) {
+  shared_.pool.survey([&](auto has) { std::ranges::stable_partition(blocks, has); });
+}
+
+void ThreadBlocks::visit_uncached(const IndexBox& box, const BlockVisitor& visitor) {
+  const ForkDelay delay;
+  Scratch scratch;
+  const auto slab_cells = static_cast<std::int64_t>((std::size_t{4} << 20) / shared_.cell_bytes);
+  for_each_tile({.count = box.count}, slab_edges(kOnes, box.count, slab_cells), [&](IndexBox slab) {
+    std::ranges::transform(slab.first, box.first, slab.first.begin(), std::plus{});
+    const std::size_t bytes = static_cast<std::size_t>(slab.cells()) * shared_.cell_bytes;
+    std::byte* cells = scratch.of(bytes, "");
+    const Stopwatch watch;
+    shared_.uncached->use([&](const CellReader& reader) { reader.read(slab, cells); });
+    increment(counters_.nanoseconds_waited, static_cast<std::uint64_t>(watch.elapsed().count()));
+    increment(counters_.misses);
+    increment(counters_.file_loads);
+    increment(counters_.file_bytes, bytes);
+    visitor(cells, slab);
+  });
 }
 
 void ThreadBlocks::visit(const IndexBox& box, const BlockVisitor& visitor) {
+  if (shared_.uncached) return visit_uncached(box, visitor);
   const BlockLayout& layout = shared_.layout;
-  if (shared_.uncached) {
-    std::vector<std::byte> cells;
-    for_each_tile(box, load_edges(shared_.uncached->description()), [&](const IndexBox& slab) {
-      cells.resize(static_cast<std::size_t>(slab.cells()) * shared_.cell_bytes);
-      timed(counters_, [&] { shared_.uncached->read(slab, cells.data()); });
-      increment(counters_.misses);
-      increment(counters_.file_loads);
-      increment(counters_.file_bytes, cells.size());
-      visitor(cells.data(), slab);
-    });
-    return;
-  }
-  std::vector<std::int64_t> absent;
+  std::vector<std::int64_t> others;
   layout.for_each_block(box, [&](std::int64_t block) {
-    if (const std::byte* cells = find_block(block))
-      visitor(cells, layout.box_of(block));
-    else
-      absent.push_back(block);
+    const IndexBox block_box = layout.box_of(block);
+    if (const std::byte* cells = stored_block(block)) return visitor(cells, block_box);
+    if (intersect(box, block_box).cells() <= kMostCellsInsideLock) {
+      const InsideLock inside{lock()};
+      if (const std::byte* cells = find_cached({block, 0, 0, 1})) return visitor(cells, block_box);
+    }
+    others.push_back(block);
   });
-  increment(counters_.misses, absent.size());
-  load(absent, [&](std::size_t, Frame& frame) {
-    visitor(frame.data, layout.box_of(frame.block));
-    frame.held = false;
+  if (others.empty()) return;
+  const ForkDelay delay;
+  order_for_loading(others);
+  LoadSpan span;
+  loader_.load(others, span, [&](std::size_t which, const std::byte* cells, bool is_miss) {
+    if (is_miss) increment(counters_.misses);
+    visitor(cells, layout.box_of(others[which]));
   });
+  loader_.end_span(span);
 }
 
 bool ThreadBlocks::prefetch(std::span<const IndexBox> boxes) {
   if (shared_.uncached) return false;
-  // No more than one block past what the cache could ever hold, however large the box.
-  const auto most = static_cast<std::size_t>(std::max(shared_.budget.most_for_each, shared_.budget.least_for_each));
-  std::vector<std::int64_t> absent;
+  const ForkDelay delay;
+  // No more than one block past what the cache could hold, however large the box.
+  const auto most = static_cast<std::size_t>(shared_.pool.survey([](auto) {}).capacity);
+  std::vector<std::int64_t> blocks;
   for (const IndexBox& box : boxes)
     shared_.layout.for_each_block(box, [&](std::int64_t block) {
-      if (absent.size() <= most && find_block(block) == nullptr) absent.push_back(block);
+      if (blocks.size() <= most * boxes.size() && stored_block(block) == nullptr) blocks.push_back(block);
     });
-  const bool listed_all = absent.size() <= most;
-  std::ranges::sort(absent);
-  absent.erase(std::unique(absent.begin(), absent.end()), absent.end());
-
-  const auto release = [](BlockCache* cache) {
-    for (Frame& frame : cache->frames()) frame.held = false;
-  };
-  const std::unique_ptr<BlockCache, decltype(release)> holding{&cache_, release};
-  for (Frame& frame : cache_.frames())
-    frame.held = frame.block >= 0 && std::ranges::any_of(boxes, [&](const IndexBox& box) {
-                   return intersect(box, shared_.layout.box_of(frame.block)).cells() > 0;
-                 });
-  return load(absent, [](std::size_t, Frame&) {}) == absent.size() && listed_all;
+  std::ranges::sort(blocks);
+  blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+  order_for_loading(blocks);
+  return loader_.load_together(blocks);
 }
 
 }  // namespace gridcache::detail

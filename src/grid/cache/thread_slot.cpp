@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 
+#include <map>
 #include <mutex>
 #include <vector>
 
 #include "base/fail.hpp"
 #include "numa/fork.hpp"
+#include "numa/topology.hpp"
 
 namespace gridcache::detail {
 
@@ -23,12 +25,13 @@ public:
 
   void assign() {
     const std::lock_guard lock{mutex_};
-    if (free_.empty() && issued_ == kMaxThreads)
+    std::vector<std::uint32_t>& free = free_[numa::current_domain()];
+    if (free.empty() && issued_ == kMaxThreads)
       fail(ErrorKind::usage, "more than {} running threads have looked up", kMaxThreads);
-    if (free_.empty()) free_.push_back(++issued_);
+    if (free.empty()) free.push_back(++issued_);
     if (pthread_setspecific(key_, this) != 0) throw std::bad_alloc{};
-    thread_slot = free_.back();
-    free_.pop_back();
+    thread_slot = free.back();
+    free.pop_back();
   }
 
 private:
@@ -41,12 +44,13 @@ private:
     auto& pool = *static_cast<SlotPool*>(self);
     const ForkDelay delay;
     const std::lock_guard lock{pool.mutex_};
-    pool.free_.push_back(std::exchange(thread_slot, 0));
+    pool.free_[numa::current_domain()].push_back(std::exchange(thread_slot, 0));
   }
 
   pthread_key_t key_{};
   std::mutex mutex_;
-  std::vector<std::uint32_t> free_;
+  /// By NUMA domain, since a thread inherits the blocks that the last one with its slot was reading.
+  std::map<int, std::vector<std::uint32_t>> free_;
   std::uint32_t issued_ = 0;
 };
 

@@ -9,31 +9,38 @@
 #include "grid/distributed/delivery.hpp"
 #include "grid/distributed/remote_source.hpp"
 #include "grid/open/opening.hpp"
-#include "numa/shared_segment.hpp"
 
 namespace gridcache::detail {
 
 MpiOpening::MpiOpening(MPI_Comm comm, std::string_view purpose, bool owns)
-    : ranks_{Communicator::duplicate(comm, purpose)}, node_{job().node()} {
+    : ranks_{Communicator::duplicate(comm, purpose)}, owns_{owns}, processes_on_host_{job().node().size()} {
+  form_nodes(true);
+}
+
+RankLayout MpiOpening::form_nodes(bool share_memory) {
+  if (shares_memory_ == share_memory) return layout_;
+  shares_memory_ = share_memory;
+  node_ = share_memory ? job().memory_sharers() : job().split(job().rank(), 0);
   // A node's owners follow those of the nodes whose first rank is lower, however the launcher dealt the ranks out.
-  const auto on_node = static_cast<int>(node_.reduce(owns ? 1 : 0, MPI_SUM));
+  const auto on_node = static_cast<int>(node_.reduce(owns_ ? 1 : 0, MPI_SUM));
   const int led = node_.rank() == 0 ? on_node : 0;
   int before = 0;
   check_mpi(MPI_Exscan(&led, &before, 1, MPI_INT, MPI_SUM, job().get()), "count the ranks of other nodes");
   const auto first = static_cast<int>(node_.broadcast(job().rank() == 0 ? 0 : before, 0));
-  layout_ = {owns ? first + node_.rank() : job().rank(),
+  layout_ = {owns_ ? first + node_.rank() : job().rank(),
              job().size(),
              static_cast<int>(job().reduce(led, MPI_SUM)),
              first,
              on_node,
-             node_.size()};
+             node_.size(),
+             node_.rank() == 0,
+             processes_on_host_};
+  return layout_;
 }
 
 std::uint64_t MpiOpening::deliver(const Delivery& delivery) {
   return scatter_slabs(in_layout_order(), layout_, delivery);
 }
-
-Pages MpiOpening::allocate_on_node(std::size_t bytes) { return allocate_shared(job(), node_, bytes); }
 
 Transport MpiOpening::choose(Transport asked) {
   const bool threads = job().all(!layout_.owns() || any_thread_may_call_mpi());

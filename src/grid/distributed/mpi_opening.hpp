@@ -24,7 +24,8 @@ public:
   Catalog load(const std::filesystem::path& yaml_file);
 
 private:
-  Pages allocate_on_node(std::size_t bytes) override;
+  RankLayout form_nodes(bool share_memory) final;
+  std::string broadcast_on_node(std::string bytes) override { return node_.broadcast(std::move(bytes), 0); }
   std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) override {
     return node_.allgather(mine);
   }
@@ -42,6 +43,9 @@ private:
   [[nodiscard]] Communicator in_layout_order() const { return job().split(0, layout_.rank); }
 
   MpiCollective ranks_;
+  bool owns_;
+  int processes_on_host_;
+  std::optional<bool> shares_memory_;
   Communicator node_;
   RankLayout layout_;
   std::optional<Transport> automatic_transport_;

@@ -49,6 +49,7 @@ RemoteSource::RemoteSource(Communicator comm, Transport transport, const Partiti
                                         : offer_messages(std::move(comm), mine, cell_bytes_);
   if (!memory_)
     throw CollectiveError{ErrorKind::mpi, "MPI cannot create a window over the store; try transport 'messages'"};
+  // As over TCP.
   const double per_byte = 0.5 * static_cast<double>(cell_bytes_);
   costs_ = {.round_trip = 25'000,
             .cell = (transport == Transport::rma ? 200 : 15) + per_byte,
@@ -75,7 +76,8 @@ void RemoteSource::fetch(std::span<const WantedBlock> blocks, Counters& counters
   increment(counters.mpi_bytes, cells * cell_bytes_);
 }
 
-void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const {
+void RemoteSource::fetch(std::span<const WantedCells> groups, std::byte* buffer, const FetchCosts& /*costs*/,
+                         Counters& counters) const {
   std::size_t total = 0;
   for (const WantedCells& group : groups) total += group.cells.size();
   if (total == 0) return;

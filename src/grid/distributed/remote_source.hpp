@@ -18,9 +18,10 @@ public:
                std::shared_ptr<const BlockSource> file);
 
   [[nodiscard]] const BlockSource& for_this_thread() const override;
-  [[nodiscard]] FetchCosts costs() const override { return costs_; }
+  [[nodiscard]] FetchCosts guess_costs() const override { return costs_; }
   void fetch(std::span<const WantedBlock> blocks, Counters& counters) const override;
-  void fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const override;
+  void fetch(std::span<const WantedCells> groups, std::byte* buffer, const FetchCosts& costs,
+             Counters& counters) const override;
 
   /// Collective.
   void close();

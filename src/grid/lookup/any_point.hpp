@@ -112,17 +112,25 @@ private:
   void find_in_blocks() {
     Stencil<Corners<Dims, Method>::kMost> stencil{level_.cells.layout()};
     for (std::size_t d = 0; d < dimensions(); ++d) stencil.add(d, corners_.taps[d]);
-    if (stencil.find(*thread_.blocks, cells().data())) return;
-    MissList misses;
-    stencil.list_misses(thread_, cells().data(), misses, {});
-    if (misses.size() == 0) return;
-    // Fetching may evict the blocks of the corners that were found.
-    fetched_.resize(cells().size() * level_.cell_bytes);
-    for (std::byte* copy = fetched_.data(); const std::byte*& cell : cells()) {
-      if (cell != nullptr) copy_element(copy, cell, level_.cell_bytes);
-      cell = std::exchange(copy, copy + level_.cell_bytes);
+    const std::size_t bytes = level_.cell_bytes;
+    if (cells().size() * bytes > small_copies_.size()) large_copies_.resize(cells().size() * bytes);
+    std::byte* const copies = large_copies_.empty() ? small_copies_.data() : large_copies_.data();
+    ThreadBlocks& blocks = *thread_.blocks;
+    MissList* misses = nullptr;
+    {
+      const InsideLock inside{blocks.lock()};
+      if (!stencil.find(blocks, cells().data())) {
+        misses = &blocks.misses_of_point();
+        stencil.list_misses(blocks, cells().data(), *misses, {});
+      }
+      // Outside the lock, any thread may evict the blocks.
+      for (std::byte* copy = copies; const std::byte*& cell : cells()) {
+        if (cell != nullptr) copy_element(copy, cell, bytes);
+        cell = std::exchange(copy, copy + bytes);
+      }
     }
-    thread_.blocks->resolve(misses, fetched_.data(), {.single = true});
+    Demand demand{.single = true};
+    if (misses != nullptr && misses->size() > 0) blocks.resolve(*misses, copies, demand);
   }
 
   [[nodiscard, gnu::always_inline]] double value_of(const FieldCodec& codec) {
@@ -143,7 +151,9 @@ private:
   ThreadState& thread_;
   Corners<Dims, Method> corners_;
   std::array<double, kMostDimensions<Dims>> class_weights_{};
-  std::vector<std::byte> fetched_;
+  // Of the cells of a grid in blocks.
+  std::array<std::byte, 256> small_copies_;
+  std::vector<std::byte> large_copies_;
 };
 
 }  // namespace gridcache::detail

@@ -47,9 +47,14 @@ struct Batch {
     const auto evaluate = [&] { finish(strip, nullptr); };
     for (std::size_t first = 0; first < points.count; first += strip_points) {
       begin(strip, first, cells.tap_nodes());
-      if (cells.find_or_put_aside(strip)) evaluate();
+      {
+        // A lookup of classes within `finish` leaves the lock early, but by then the cells have been read.
+        const InsideLock inside{thread.blocks->lock()};
+        if (cells.find_or_put_aside(strip)) evaluate();
+      }
       cells.fetch_if_due(strip, first + strip.count, points.count, locate_again, evaluate);
     }
+    cells.end_batch();
   }
 
   void locate(Strip& strip, std::size_t first, std::int64_t* tap_nodes) {

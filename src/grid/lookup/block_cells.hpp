@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "grid/cache/stencil.hpp"
@@ -19,6 +20,7 @@ public:
   /// For the locating pass to fill.
   [[nodiscard]] std::int64_t* tap_nodes() { return tap_nodes_.data(); }
   /// Sets the strip's addresses, if all its cells are at hand. Else it copies those that are, and lists the others.
+  /// The thread must be inside its lock, for as long as it uses the addresses.
   bool find_or_put_aside(Strip& strip) {
     const StencilShape& shape = *strip.shape;
     strip.base = 0;
@@ -43,9 +45,13 @@ public:
   /// Fetches the round if it is full or the batch ends, which is when `done` is `all`. Then `locate(first)` gives each
   /// of its strips the weights again, and `finish()` follows once it has its addresses too.
   void fetch_if_due(Strip& strip, std::size_t done, std::size_t all, auto&& locate, auto&& finish) {
-    if (put_aside_.empty() || (done < all && first_copy(put_aside_.size()) < thread_.blocks->round_cells())) return;
-    const double rounds_left = static_cast<double>(all - done) / static_cast<double>(done - put_aside_.front());
-    thread_.blocks->resolve(misses_, copies_.data(), {.single = all == 1, .rounds_left = rounds_left});
+    if (put_aside_.empty()) return;
+    if (done < all && !round_cells_)
+      round_cells_ = thread_.blocks->round_cells(misses_, (all - done) * level_.stencil.corners, demand_);
+    if (done < all && first_copy(put_aside_.size()) < *round_cells_) return;
+    demand_.single = all == 1;
+    demand_.rounds_left = static_cast<double>(all - done) / static_cast<double>(done - put_aside_.front());
+    thread_.blocks->resolve(misses_, copies_.data(), demand_);
     for (std::size_t n = 0; n < put_aside_.size(); ++n) {
       locate(put_aside_[n]);
       const std::size_t bytes = level_.cell_bytes, padded = strip.padded, last = strip.count - 1;
@@ -56,7 +62,10 @@ public:
       finish();
     }
     put_aside_.clear();
+    round_cells_.reset();
   }
+
+  void end_batch() { thread_.blocks->end_batch(demand_); }
 
 private:
   /// Sets the offsets to the cells' addresses, or to that of `no_cell` for those that go on the list of misses.
@@ -88,7 +97,7 @@ private:
       place(i, stencil);
       bool all = true;
       for (std::size_t c = 0; c < corners; ++c) {
-        const std::uintptr_t cell = blocks.probe_first_slot(stencil.place(c));
+        const std::uintptr_t cell = blocks.find_in_first_slot(stencil.place(c));
         strip.offsets[c * padded + i] = static_cast<std::int64_t>(cell);
         // Prefetching an address with no page costs a page walk each time, so a miss takes one that is surely mapped.
         const auto instead = reinterpret_cast<std::uintptr_t>(&strip) & -static_cast<std::uintptr_t>(cell == 0);
@@ -106,7 +115,7 @@ private:
       place(i, stencil);
       const bool needs_cells = !(strip.is_outside(i) && level_.blanks_outside);
       if (needs_cells && !stencil.find(blocks, cells.data()))
-        stencil.list_misses(thread_, cells.data(), misses_, {first_corner + i, padded, first_point + i});
+        stencil.list_misses(*thread_.blocks, cells.data(), misses_, {first_corner + i, padded, first_point + i});
       for (std::size_t c = 0; c < corners; ++c)
         strip.offsets[c * padded + i] =
             reinterpret_cast<std::intptr_t>(cells[c] != nullptr ? cells[c] : no_cell.data());
@@ -125,6 +134,8 @@ private:
   const Level& level_;
   ThreadState& thread_;
   std::size_t strip_points_;
+  Demand demand_;
+  std::optional<std::size_t> round_cells_;  ///< when this round is full
   MissList misses_;
   std::vector<std::size_t> put_aside_;  ///< the first point of each strip of this round
   std::vector<std::byte> copies_;       ///< strip by strip, each laid out like its offsets

@@ -78,6 +78,10 @@ private:
   bool mixes_outside_;
 };
 
+/// Answers each point from the finest level that has all its fields; level 0 takes the rest, under its options.
+/// The levels go from coarse to fine, have equally many dimensions and fields, and must outlive the result.
+std::unique_ptr<Lookup> nest(std::vector<const Level*> levels);
+
 inline const Level& level_of(const PointFunctions& functions) { return static_cast<const Level&>(functions); }
 
 }  // namespace gridcache::detail

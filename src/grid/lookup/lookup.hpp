@@ -78,10 +78,6 @@ public:
   bool fetches_blocks = false;  ///< if so, a batch gains by being large
 };
 
-/// Answers each point from the finest level that has all its fields; level 0 takes the rest, under its options.
-/// The levels go from coarse to fine, have equally many dimensions and fields, and must outlive the result.
-std::unique_ptr<Lookup> nest(std::vector<const Lookup*> levels);
-
 /// Cells lie in many allocations, so no pointer can be the base of their offsets.
 template <class Number>
 const Number* at_address(std::uintptr_t address) {

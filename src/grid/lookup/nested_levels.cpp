@@ -2,11 +2,15 @@
 #include <bit>
 #include <cassert>
 
-#include "grid/lookup/lookup.hpp"
+#include "grid/lookup/level.hpp"
+#include "model/level_index.hpp"
 #include "rules/rules.hpp"
 
 namespace gridcache::detail {
 namespace {
+
+/// Up to here, testing all points against each level, in vectors, is faster than looking each up in the index.
+constexpr std::size_t kMostLevelsTestedInTurn = 8;
 
 /// Hands a batch down from the finest level, a piece at a time.
 template <class Value>
@@ -24,7 +28,8 @@ struct Descent {
   std::unique_ptr<Value[]> answers = std::make_unique_for_overwrite<Value[]>(piece * fields);
   std::unique_ptr<Status[]> outcomes = std::make_unique_for_overwrite<Status[]>(piece);
 
-  void run(std::span<const Lookup* const> levels, std::size_t first, std::size_t count, Missing missing) {
+  void test_levels_in_turn(std::span<const Level* const> levels, std::size_t first, std::size_t count,
+                           Missing missing) {
     open.assign((count + 63) / 64, ~std::uint64_t{0});
     outside.resize(open.size());
     open.back() >>= open.size() * 64 - count;
@@ -36,6 +41,38 @@ struct Descent {
     }
     std::ranges::fill(outside, 0);
     answer(*levels.front(), first, take_covered(), missing);
+  }
+
+  /// Each point waits in the queue of the next level that may cover it.
+  void follow_index(std::span<const Level* const> levels, const LevelIndex& index, std::size_t first, std::size_t count,
+                    Missing missing) {
+    struct Waiting {
+      const std::uint32_t* candidate;
+      std::uint32_t behind;
+    };
+    const auto nobody = static_cast<std::uint32_t>(count);
+    std::vector<std::uint32_t> fronts(levels.size(), nobody);
+    std::vector<Waiting> waiting(count);
+    const auto queue = [&](std::uint32_t i, const std::uint32_t* candidate) {
+      waiting[i] = {candidate, std::exchange(fronts[*candidate], i)};
+    };
+    for (std::uint32_t i = nobody; i-- > 0;) queue(i, index.candidates(points[first + i].data()));
+
+    for (std::size_t n = levels.size(); n-- > 0;) {
+      std::size_t taken = 0;
+      for (std::uint32_t next = fronts[n]; next != nobody;) {
+        const std::uint32_t i = std::exchange(next, waiting[next].behind);
+        if (n == 0 || levels[n]->covers(points[first + i].data()))
+          asked[taken++] = i;
+        else
+          queue(i, waiting[i].candidate + 1);
+      }
+      // In the caller's order, so that an error names the first point at fault.
+      if (n == 0) std::sort(asked.get(), asked.get() + taken);
+      if (taken > 0) answer(*levels[n], first, taken, n == 0 ? missing : Missing::nan);
+      for (std::size_t i = 0; n > 0 && i < taken; ++i)
+        if (outcomes[i] != Status::ok) queue(asked[i], waiting[asked[i]].candidate + 1);
+    }
   }
 
   /// Moves the open points that are covered to the list of those to ask, and returns how many.
@@ -73,26 +110,37 @@ struct Descent {
   }
 };
 
+std::vector<const Geometry*> geometries_of(std::span<const Level* const> levels) {
+  std::vector<const Geometry*> geometries(levels.size());
+  std::ranges::transform(levels, geometries.begin(), [](const Level* level) { return &level->geometry; });
+  return geometries;
+}
+
 class NestedLevels final : public Lookup {
 public:
-  explicit NestedLevels(std::vector<const Lookup*> levels) : levels_{std::move(levels)} {
+  explicit NestedLevels(std::vector<const Level*> levels) : levels_{std::move(levels)}, index_{geometries_of(levels_)} {
     const Lookup& coarsest = *levels_.front();
     static_cast<PointFunctions&>(*this) = {coarsest.dimensions, coarsest.field_count, coarsest.cell_bytes,
                                            first_field_of,      fields_of<float>,     fields_of<double>,
                                            coarsest_raw_cell};
     own_missing = coarsest.own_missing;
     fetches_blocks = std::ranges::any_of(levels_, &Lookup::fetches_blocks);
+    inflates_chunks_ = std::ranges::any_of(
+        levels_, [](const Level* level) { return level->fetches_blocks && level->description.compressed; });
     if (!fetches_blocks) small_batch_limit = 12;
   }
 
   void sample(const Points& points, Output output, Status* status, Missing missing) const override {
-    // Small pieces stay in the processor's cache; a level that fetches blocks gains more from large ones.
-    const std::size_t numbers = fetches_blocks ? 1 << 20 : 1 << 12;
-    const std::size_t piece = std::min(points.count, std::max<std::size_t>(numbers / (dimensions + field_count), 256));
+    const std::size_t piece = std::min(points.count, most_piece_points());
     output.visit([&]<class Value>(Value* values) {
       Descent<Value> descent{points, field_count, values, status, piece};
-      for (std::size_t first = 0; first < points.count; first += piece)
-        descent.run(levels_, first, std::min(piece, points.count - first), missing);
+      for (std::size_t first = 0; first < points.count; first += piece) {
+        const std::size_t count = std::min(piece, points.count - first);
+        if (levels_.size() <= kMostLevelsTestedInTurn)
+          descent.test_levels_in_turn(levels_, first, count, missing);
+        else
+          descent.follow_index(levels_, index_, first, count, missing);
+      }
     });
   }
 
@@ -105,12 +153,19 @@ public:
 private:
   static auto& levels_of(const PointFunctions& self) { return static_cast<const NestedLevels&>(self).levels_; }
 
+  /// Small pieces stay in the processor's cache. A level that fetches blocks gains more from large ones, and one that
+  /// inflates chunks would do so for each piece.
+  [[nodiscard]] std::size_t most_piece_points() const {
+    if (inflates_chunks_) return std::size_t{1} << 31;
+    const std::size_t numbers = fetches_blocks ? 1 << 20 : 1 << 12;
+    return std::max({numbers / (dimensions + field_count), std::size_t{256}, 64 * levels_.size()});
+  }
+
   /// False if no level but level 0 has all fields there.
   template <class Value>
   static bool try_finer_levels(const PointFunctions& functions, const double* point, Value* values) {
-    const std::vector<const Lookup*>& levels = levels_of(functions);
-    for (std::size_t n = levels.size() - 1; n > 0; --n) {
-      const Lookup& level = *levels[n];
+    for (const std::uint32_t* n = static_cast<const NestedLevels&>(functions).index_.candidates(point); *n > 0; ++n) {
+      const Level& level = *levels_of(functions)[*n];
       if (!level.covers(point)) continue;
       if (level.own_missing == Missing::nan)
         level.all_fields(point, values);
@@ -134,12 +189,14 @@ private:
     coarsest.raw_cell(coarsest, point, cell);
   }
 
-  std::vector<const Lookup*> levels_;
+  std::vector<const Level*> levels_;
+  LevelIndex index_;
+  bool inflates_chunks_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Lookup> nest(std::vector<const Lookup*> levels) {
+std::unique_ptr<Lookup> nest(std::vector<const Level*> levels) {
   assert(levels.size() > 1);
   return std::make_unique<NestedLevels>(std::move(levels));
 }

@@ -71,6 +71,22 @@ template <std::size_t Dims, bool MayTurn = true>
   }
 }
 
+/// While this lives, no other thread evicts the blocks that a fast path finds.
+template <bool Dense>
+class Reading {
+public:
+  [[gnu::always_inline]] explicit Reading(ThreadState& thread) : thread_{thread} {}
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  [[gnu::always_inline]] ~Reading() {
+    if constexpr (!Dense) thread_.blocks->lock().leave();
+  }
+  [[gnu::always_inline]] bool try_begin() { return Dense || thread_.blocks->lock().try_enter(); }
+
+private:
+  ThreadState& thread_;
+};
+
 enum class Held { dense, in_store_and_cache, in_cache };
 
 /// Finds the nearest cell. With `Even`, all axes are.
@@ -131,14 +147,22 @@ struct NearestCell {
     return read_field<Reader>(level, cell, field);
   }
 
+  [[gnu::always_inline]] static bool try_copy(const Level& level, ThreadState& thread, const double* point,
+                                              std::byte* copy) {
+    Reading<kDense> reading{thread};
+    NearestCell found;
+    if (!reading.try_begin() || !found.try_find(level, thread, point)) [[unlikely]]
+      return false;
+    increment(thread.counters.accesses);
+    copy_element(copy, found.cell, level.cell_bytes);
+    return true;
+  }
+
   static void raw_cell(const PointFunctions& functions, const double* point, std::byte* copy) {
     const Level& level = level_of(functions);
     ThreadState* thread = level.cells.thread_if_enrolled();
-    NearestCell found;
-    if (thread == nullptr || !found.try_find(level, *thread, point)) [[unlikely]]
-      return AnyPoint<Dims, Method>::raw_cell(functions, point, copy);
-    increment(thread->counters.accesses);
-    copy_element(copy, found.cell, functions.cell_bytes);
+    if (thread == nullptr || !try_copy(level, *thread, point, copy)) [[unlikely]]
+      AnyPoint<Dims, Method>::raw_cell(functions, point, copy);
   }
 };
 
@@ -206,8 +230,11 @@ private:
   template <std::size_t Fields, class Value>
   [[gnu::always_inline]] static bool try_fast(const Level& level, ThreadState* thread, const double* point,
                                               Value* values) {
+    if (thread == nullptr) [[unlikely]]
+      return false;
+    Reading<Cells::kDense> reading{*thread};
     Cells cells;
-    if (thread == nullptr || !cells.try_find(level, *thread, point)) [[unlikely]]
+    if (!reading.try_begin() || !cells.try_find(level, *thread, point)) [[unlikely]]
       return false;
     const std::size_t fields = known_or<Fields>(level.field_count);
     constexpr bool kNeverNaN = std::is_same_v<Reader, CompleteFloats> && Cells::Method::kTaps == 1;

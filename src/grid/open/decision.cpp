@@ -22,44 +22,49 @@ std::string lines_only_in(const std::string& lines, const std::string& others) {
 }
 
 /// What this rank alone would allow.
-Resources measure_here(const RankLayout& layout, const Options& options) {
+Resources measure_here(const Participants& who, const Options& options, Publication publication) {
   const ForkDelay delay;  // the first call reads the topology, once for all threads
+  const RankLayout& layout = who.layout;
   const NodeMemory memory = node_memory();
-  const int processes_on_node = std::max(launched_ranks_on_node(), layout.ranks_on_node);
-  // The simulation has yet to allocate its own memory, and MPI needs some of /dev/shm too.
-  std::uint64_t store_bytes = std::min(memory.limit_bytes / 8, memory.free_bytes / 2);
-  if (layout.ranks_on_node > 1) store_bytes = std::min(store_bytes, free_shared_memory_bytes() / 2);
-  store_bytes /= processes_on_node / layout.ranks_on_node;  // ranks that open on their own each hold a copy
+  const int processes = std::max(launched_ranks_on_node(), layout.processes_on_host);
+  const int copies = publication == Publication::none ? processes / layout.ranks_on_node : 1;
 
-  Resources own{.largest_replicated_bytes = store_bytes, .owners = layout.owners, .one_node = layout.one_node()};
+  Resources own{kMaxGridBytes, kMaxGridBytes, kMaxGridBytes, layout.owners, layout.one_node()};
   own.every_node_has_an_owner = layout.owners_on_node > 0;
-  own.largest_distributed_bytes =
-      own.every_node_has_an_owner ? store_bytes / layout.owners_on_node * layout.owners : kMaxGridBytes;
+  if (layout.leads_node && own.every_node_has_an_owner && publication != Publication::exists) {
+    // The simulation has yet to allocate its own memory.
+    const std::uint64_t for_all = memory.limit_bytes / 4, left = for_all - std::min(for_all, bytes_in_stores());
+    own.largest_replicated_bytes = std::min({memory.limit_bytes / 8, left, memory.free_bytes / 2}) / copies;
+    own.largest_distributed_bytes = own.largest_replicated_bytes / layout.owners_on_node * layout.owners;
+    own.largest_possible_bytes = memory.free_bytes / 2 / copies;
+  }
   own.several_domains = options.numa == Numa::copy && numa::domain_count() > 1;
-  own.cache_bytes = options.cache > 0 ? options.cache : memory.limit_bytes / 32 / processes_on_node;
   own.threads = options.threads > 0 ? options.threads : static_cast<int>(numa::process_cpus().size());
-  own.least_thread_cache_bytes = own.cache_bytes / own.threads;
+  own.every_thread_can_fetch = own.threads == 1 || !who.transports.bars_threads();
+  own.least_cache_bytes = own.cache_bytes = options.cache > 0 ? options.cache : memory.limit_bytes / 32 / processes;
+  own.all_caches_bytes = options.cache > 0 ? 0 : memory.limit_bytes / 8 / processes;
   return own;
 }
 
 /// All ranks must plan alike, though their nodes may differ in memory and CPUs.
-Resources measure(const Participants& who, const Options& options) {
+Resources measure(const Participants& who, const Options& options, Publication publication) {
   Resources resources;
-  who.ranks.together([&] { resources = measure_here(who.layout, options); });
-  const auto as_signed = [](std::uint64_t bytes) {
-    return static_cast<std::int64_t>(std::min<std::uint64_t>(bytes, std::numeric_limits<std::int64_t>::max()));
-  };
-  std::array<std::int64_t, 5> least{as_signed(resources.largest_replicated_bytes),
-                                    as_signed(resources.largest_distributed_bytes),
-                                    as_signed(resources.least_thread_cache_bytes),
-                                    resources.every_node_has_an_owner ? 1 : 0, resources.several_domains ? 0 : 1};
+  who.ranks.together([&] { resources = measure_here(who, options, publication); });
+  const std::array sizes{&resources.largest_replicated_bytes, &resources.largest_distributed_bytes,
+                         &resources.largest_possible_bytes, &resources.least_cache_bytes};
+  bool one_domain = !resources.several_domains;
+  const std::array on_all{&resources.every_node_has_an_owner, &resources.every_thread_can_fetch, &one_domain};
+  std::vector<std::int64_t> least;
+  least.reserve(sizes.size() + on_all.size());
+  for (const std::uint64_t* bytes : sizes)
+    least.push_back(
+        static_cast<std::int64_t>(std::min<std::uint64_t>(*bytes, std::numeric_limits<std::int64_t>::max())));
+  for (const bool* holds : on_all) least.push_back(*holds ? 1 : 0);
   who.ranks.minimize(least);
-  const auto [replicated, distributed, thread_cache, has_owner, one_domain] = least;
-  resources.largest_replicated_bytes = replicated;
-  resources.largest_distributed_bytes = distributed;
-  resources.least_thread_cache_bytes = thread_cache;
-  resources.every_node_has_an_owner = has_owner == 1;
-  resources.several_domains = one_domain == 0;
+  auto next = least.begin();
+  for (std::uint64_t* bytes : sizes) *bytes = static_cast<std::uint64_t>(*next++);
+  for (bool* holds : on_all) *holds = *next++ == 1;
+  resources.several_domains = !one_domain;
   return resources;
 }
 
@@ -81,8 +86,16 @@ Options agree_on_options(const Collective& ranks, const std::string& source, Opt
   return options;
 }
 
-Decision decide(const Participants& who, const GridDescription& grid, const Options& options, bool in_memory) {
-  Resources resources = measure(who, options);
+bool can_publish(const GridDescription& grid, const Options& options, bool in_memory, const RankLayout& layout) {
+  constexpr std::uint64_t kLeastBytes = 64 << 10;  // a system has only a few thousand segments
+  const bool may_be_dense = options.storage != Storage::on_demand && options.storage != Storage::direct;
+  return options.share && may_be_dense && !in_memory && grid.bytes() >= kLeastBytes && options.numa != Numa::copy &&
+         count_readers(options, layout.owners) == 0;
+}
+
+Decision decide(const Participants& who, const GridDescription& grid, const Options& options, bool in_memory,
+                Publication publication) {
+  Resources resources = measure(who, options, publication);
   // Trying the transports takes time.
   if (who.layout.ranks > 1 && choose_storage(grid, options, in_memory, resources) == Storage::distributed)
     resources.transport = who.transports.choose(options.transport);
@@ -98,12 +111,18 @@ Decision decide(const Participants& who, const GridDescription& grid, const Opti
            .domains = 0,
            .block = {edges.begin(), edges.begin() + (plan.holding == Holding::dense ? 0 : grid.axes.size())},
            .store_bytes = static_cast<std::uint64_t>(stored.end - stored.first) * grid.cell_bytes,
+           .shared = plan.has_store() && (who.layout.ranks_on_node > 1 ||
+                                          (publication != Publication::none && plan.holding == Holding::dense)),
            .cache_bytes = resources.cache_bytes,
            .threads = resources.threads}};
 }
 
 Placement plan_placement(const Participants& who, const GridDescription& grid, const Options& options) {
-  return decide(who, grid, agree_on_options(who.ranks, grid.source, options), /*in_memory=*/false).placement;
+  const Options agreed = agree_on_options(who.ranks, grid.source, options);
+  const Participants formed{who.ranks, who.stores.form_nodes(agreed.share), who.stores, who.transports};
+  const bool publishes = can_publish(grid, agreed, /*in_memory=*/false, formed.layout);
+  return decide(formed, grid, agreed, /*in_memory=*/false, publishes ? Publication::possible : Publication::none)
+      .placement;
 }
 
 }  // namespace gridcache::detail

@@ -14,8 +14,16 @@ struct Decision {
   Placement placement;  ///< the plan, as this rank reports it
 };
 
-/// Measures the resources of all ranks, and makes the plan. The options have been agreed on.
-Decision decide(const Participants& who, const GridDescription& grid, const Options& options, bool in_memory);
+/// Whether a node's copy of the whole grid would serve other opens too, and has been made by one already.
+enum class Publication { none, possible, exists };
+
+/// Whether it is possible. The same on all ranks.
+bool can_publish(const GridDescription& grid, const Options& options, bool in_memory, const RankLayout& layout);
+
+/// Measures the resources of all ranks, and makes the plan. The options have been agreed on. Only the rank that leads a
+/// node need know of a publication that exists.
+Decision decide(const Participants& who, const GridDescription& grid, const Options& options, bool in_memory,
+                Publication publication);
 
 /// `Collective::plan`.
 GRIDCACHE_PRIVATE_API Placement plan_placement(const Participants& who, const GridDescription& grid,

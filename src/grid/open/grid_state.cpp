@@ -13,7 +13,7 @@ void OpenLevel::close() {
 
 Grid GridState::make_grid(std::vector<std::shared_ptr<OpenLevel>> levels) {
   if (levels.empty()) fail(ErrorKind::levels, "a grid needs at least one level");
-  std::vector<const Lookup*> lookups{&levels.front()->level};
+  std::vector<const Level*> lookups{&levels.front()->level};
   for (std::size_t finer = 1; finer < levels.size(); ++finer) {
     for (const std::size_t coarser : {std::size_t{0}, finer - 1})
       require_match(levels[coarser]->level.description, levels[finer]->level.description);

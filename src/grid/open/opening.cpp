@@ -2,43 +2,41 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "base/stopwatch.hpp"
 #include "grid/open/decision.hpp"
 #include "grid/open/shared_source.hpp"
 #include "grid/open/store_loading.hpp"
+#include "grid/open/store_name.hpp"
+#include "numa/published_store.hpp"
 
 namespace gridcache::detail {
 namespace {
 
-/// Carries out a plan.
+/// Whom a node's store is for. Where the system does not allow one, the next is tried.
+enum class Sharing { with_other_opens, among_ranks, none };
+
+/// Makes a plan for one level, and carries it out.
 class Opening {
 public:
   Opening(const Participants& who, const SourceSpec& spec, const LevelUnits& units)
       : who_{who},
         spec_{spec},
+        units_{units},
         options_{agree_on_options(who.ranks, spec.name, spec.options)},
-        source_{who.ranks, spec, options_, units},
-        decision_{decide(who, source_.description(), options_, spec.in_memory)} {}
+        source_{who.ranks, spec, options_, units} {}
 
   std::shared_ptr<OpenLevel> run() {
-    who_.ranks.together([&] {
-      if (spec_.in_memory || plan_.reads_file() || reader_number() >= 0) source_.open_here();
-    });
-    const auto store = std::make_shared<Store>();
-    store->cell_bytes = source_.description().cell_bytes;
-    Counters at_open;
-    if (plan_.has_store())
-      at_open.scattered_bytes = load_store(who_, plan_, options_.numa,
-                                           {source_.description(), source_.reader().get(), supplied_boxes()}, *store);
+    std::shared_ptr<Store> store;
+    if (can_publish(source_.description(), options_, spec_.in_memory, who_.layout))
+      store = try_plan(Sharing::with_other_opens);
+    if (!store && options_.share) store = try_plan(Sharing::among_ranks);
+    if (!store) store = try_plan(Sharing::none);
     auto blocks = connect(store);
 
     std::shared_ptr<OpenLevel> opened;
     who_.ranks.together([&] {
-      at_open.nanoseconds_opening = static_cast<std::uint64_t>(watch_.elapsed().count());
-      opened = std::make_shared<OpenLevel>(source_.description(), options_, std::move(blocks),
-                                           make_recorder(*store, at_open));
+      at_open_.nanoseconds_opening = static_cast<std::uint64_t>(watch_.elapsed().count());
+      opened = std::make_shared<OpenLevel>(source_.description(), options_, std::move(blocks), make_recorder(*store));
     });
     opened->bars_threads = plan_.transport && who_.transports.bars_threads();
     opened->ending = who_.transports.arrange_end(options_.report ? opened->level.recorder : nullptr);
@@ -46,6 +44,55 @@ public:
   }
 
 private:
+  /// Collective. Decides, and loads the store, which may be empty. Null if it cannot be shared so.
+  std::shared_ptr<Store> try_plan(Sharing sharing) {
+    const GridDescription& grid = source_.description();
+    who_.layout = who_.stores.form_nodes(sharing != Sharing::none);
+    Publication publication = sharing == Sharing::with_other_opens ? Publication::possible : Publication::none;
+    std::string name;
+    MemoryTurn turn;
+    who_.ranks.together([&] {
+      if (!who_.layout.leads_node || !who_.layout.owns()) return;
+      if (publication == Publication::possible) {
+        source_.open_here();
+        name = store_name(*source_.reader(), options_, units_);
+      }
+      if (options_.storage != Storage::on_demand && options_.storage != Storage::direct)
+        turn = MemoryTurn{grid.bytes()};
+      if (!name.empty() && PublishedStore::exists(name, grid.bytes())) publication = Publication::exists;
+    });
+    decision_ = decide(who_, grid, options_, spec_.in_memory, publication);
+    if (!plan_.has_store()) turn = {};
+    open_source();
+
+    const auto store = std::make_shared<Store>();
+    store->cell_bytes = grid.cell_bytes;
+    if (!plan_.has_store()) return store;
+    const auto scattered =
+        load_store(who_, plan_, options_.numa, {grid, source_.reader().get(), supplied_boxes(), name}, turn, *store);
+    at_open_.scattered_bytes = scattered.value_or(0);
+    return scattered ? store : nullptr;
+  }
+
+  /// Collective. On the ranks that must read it, and if they can on those whose threads may have to.
+  void open_source() {
+    who_.ranks.together([&] {
+      if (spec_.in_memory || plan_.reads_file() || reader_number() >= 0) source_.open_here();
+      if (!threads_read_file()) return;
+      try {
+        source_.open_here();
+      } catch (const Error& error) {
+        why_no_file_ = error.what();
+      }
+    });
+    source_.require_same_file();
+  }
+
+  /// Whether threads that may not call MPI are to read the cells of other nodes from the file.
+  [[nodiscard]] bool threads_read_file() const {
+    return plan_.transport && who_.transports.bars_threads() && !spec_.in_memory && options_.storage != Storage::loaded;
+  }
+
   /// Readers are spread evenly over the owners, from rank 0. Returns this rank's number among them, or -1.
   [[nodiscard]] std::int64_t reader_number() const {
     const RankLayout& layout = who_.layout;
@@ -60,23 +107,13 @@ private:
     if (spec_.in_memory) return std::vector{source_.held_box()};
     if (plan_.readers == 0) return std::nullopt;
     if (reader_number() < 0) return std::vector<IndexBox>{};
-    const BlockLayout slabs{source_.description().shape(), load_edges(source_.description())};
-    return Partition{slabs, plan_.readers}.boxes_of(reader_number());
+    return Partition{slabs_of(source_.description()), plan_.readers}.boxes_of(reader_number());
   }
 
-  /// The file as a source of blocks; on a rank that lacks it, a source that says so.
-  std::shared_ptr<const BlockSource> file_source() {
-    std::string cause = "the grid came from memory";
-    if (!spec_.in_memory && (plan_.reads_file() || who_.transports.bars_threads())) {
-      try {
-        source_.open_here();
-        source_.reader()->keep_chunks(plan_.chunk_cache_bytes);
-        return make_file_source(source_.reader(), plan_.layout);
-      } catch (const Error& error) {
-        if (plan_.reads_file()) throw;
-        cause = error.what();
-      }
-    }
+  /// Stands in for the file where there is none to read.
+  [[nodiscard]] std::shared_ptr<const BlockSource> refusing_source() const {
+    std::string cause = spec_.in_memory ? "the grid came from memory" : why_no_file_;
+    if (cause.empty()) cause = "the storage 'loaded' keeps none open; 'distributed' does";
     return make_refusing_source(
         {ErrorKind::mpi, fmt::format("{}: below MPI_THREAD_MULTIPLE only the main thread can fetch from other nodes, "
                                      "and this rank has no file to read instead ({})",
@@ -85,43 +122,43 @@ private:
 
   /// Collective. Sets up the ways to the blocks that a thread cannot read in place.
   std::unique_ptr<SharedBlockState> connect(const std::shared_ptr<const Store>& store) {
-    auto shared = std::make_unique<SharedBlockState>();
-    shared->layout = plan_.layout;
-    shared->cell_bytes = store->cell_bytes;
-    shared->store = store;
-    if (plan_.copies_between_domains) shared->other_domains = make_store_source(store, plan_.layout);
-    if (plan_.holding == Holding::direct) shared->uncached = source_.reader();
-    if (!plan_.has_store() || plan_.transport) who_.ranks.together([&] { shared->remote_or_file = file_source(); });
-    source_.require_same_file();
+    std::unique_ptr<SharedBlockState> shared;
+    who_.ranks.together([&] {
+      shared = std::make_unique<SharedBlockState>(plan_.layout, store, plan_.budget, spec_.name);
+      shared->tells_domains_apart = options_.numa != Numa::off;
+      if (plan_.copies_between_domains) shared->other_domains = make_store_source(store, plan_.layout);
+      if (plan_.reads_file() || (threads_read_file() && source_.reader())) {
+        const std::shared_ptr<KeptFile> file = source_.keep_file();
+        shared->remote_or_file = make_file_source(file, source_.description(), plan_.layout);
+        if (plan_.holding == Holding::direct) shared->uncached = file;
+      } else if (plan_.transport) {
+        shared->remote_or_file = refusing_source();
+      }
+    });
     if (plan_.transport)
       shared->remote_or_file =
           who_.transports.connect(*plan_.transport, {plan_.layout, who_.layout.owners}, store, shared->remote_or_file);
-
-    shared->budget.block_bytes = static_cast<std::size_t>(product(plan_.layout.edges())) * store->cell_bytes;
-    shared->budget.left = plan_.cache_blocks;
-    shared->budget.most_for_each = plan_.most_blocks_for_each;
-    shared->budget.least_for_each = plan_.least_blocks_for_each;
-    shared->siblings_share = options_.numa != Numa::off;
-    shared->round_bytes = (std::size_t{32} << 20) / static_cast<std::size_t>(decision_.placement.threads);
     return shared;
   }
 
-  [[nodiscard]] std::shared_ptr<Recorder> make_recorder(const Store& store, const Counters& at_open) const {
-    std::set<int> domains;
-    for (const DomainShare& share : store.shares) domains.insert(share.domain);
+  [[nodiscard]] std::shared_ptr<Recorder> make_recorder(const Store& store) const {
     Placement placement = decision_.placement;
-    placement.domains = static_cast<int>(domains.size());
+    placement.domains = plan_.has_store() ? store.domains : 0;
     return std::make_shared<Recorder>(RecordedLevel{spec_.grid, spec_.level, spec_.name, options_.outside, placement,
-                                                    plan_.cache_per_block, at_open});
+                                                    plan_.cache_per_block, at_open_,
+                                                    static_cast<std::uint64_t>(plan_.layout.block_count())});
   }
 
   const Stopwatch watch_{};
-  const Participants& who_;
+  Participants who_;
   const SourceSpec& spec_;
+  const LevelUnits& units_;
   const Options options_;
   SharedSource source_;
-  const Decision decision_;
+  Decision decision_;
   const Plan& plan_ = decision_.plan;
+  Counters at_open_;
+  std::string why_no_file_;
 };
 
 }  // namespace

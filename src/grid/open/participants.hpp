@@ -22,6 +22,9 @@ struct RankLayout {
   int first_on_node = 0;  ///< of the owners
   int owners_on_node = 1;
   int ranks_on_node = 1;
+  bool leads_node = true;  ///< the first of those ranks
+  int processes_on_host =
+      1;  ///< more than `ranks_on_node`, where ranks that share no memory count as nodes of their own
 
   [[nodiscard]] bool owns() const noexcept { return rank < owners; }
   [[nodiscard]] bool one_node() const noexcept { return ranks_on_node == ranks; }
@@ -36,13 +39,15 @@ struct Delivery {
   bool replicated;  ///< whether every node needs all cells
 };
 
-/// Provides a store's memory, and brings it the cells that its owners do not read themselves.
+/// Joins the ranks that share a store, and brings it the cells that its owners do not read themselves.
 class GRIDCACHE_PRIVATE_API StoreProvider {
 public:
   virtual ~StoreProvider() = default;
 
-  /// Memory that the ranks of this node share.
-  virtual Pages allocate_on_node(std::size_t bytes) { return Pages{bytes}; }
+  /// From now on, a node is the ranks that can share memory, or else each rank alone.
+  virtual RankLayout form_nodes(bool /*share_memory*/) { return {}; }
+  /// From the rank that leads it.
+  virtual std::string broadcast_on_node(std::string bytes) { return bytes; }
   virtual std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) { return mine; }
   /// Returns the bytes that were scattered to this rank.
   virtual std::uint64_t deliver(const Delivery& delivery);

@@ -1,6 +1,8 @@
 #include "grid/open/plan.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
@@ -13,21 +15,30 @@ namespace {
 constexpr std::int64_t kMaxBlockBytes = std::int64_t{1} << 30;
 constexpr std::int64_t kCompactBlockBytes = 60 << 10;  // from 64 KiB, MPI over TCP needs a handshake for each
 constexpr std::int64_t kFileBlockBytes = 256 << 10;
-constexpr std::int64_t kFileRowBytes = 16 << 10;  // HDF5 reads 64 KiB for any shorter run of a contiguous variable
-constexpr std::int64_t kLargestChunkAsBlock = 16 << 20;
+/// Each row of a block takes a call to the kernel, which costs as much as copying a row of the shorter length.
+constexpr std::int64_t kShortestRowBytes = 1 << 10, kLongestRowBytes = 16 << 10;
 /// So that tiny blocks cannot spend the budget many times on bookkeeping.
 constexpr std::uint64_t kLeastCachePerBlock = 128;
 
 bool has_store(Storage storage) { return storage != Storage::on_demand && storage != Storage::direct; }
 
-int count_readers(const Options& options, const Resources& resources) {
-  return has_store(options.storage) && options.readers < resources.owners ? options.readers : 0;
+/// The most blocks that one lookup touches, if a grid of that shape is cut by those edges.
+std::int64_t stencil_blocks(const Index& shape, const Index& edges, Interpolation interpolation) {
+  std::size_t cut_axes = 0;
+  for (std::size_t d = 0; d < kMaxDimensions; ++d) cut_axes += edges[d] < shape[d] ? 1 : 0;
+  return rules::visit_method(interpolation,
+                             [&]<class Method>(Method) { return rules::corner_count<Method>(cut_axes); });
 }
 
-/// The most blocks that one lookup touches.
-std::int64_t stencil_blocks(const GridDescription& grid, Interpolation interpolation) {
+/// Rows are read faster the longer they are, but a cube of half the cache must fit it wherever its borders lie.
+std::int64_t row_cells(const GridDescription& grid, std::int64_t cache_cells) {
   const auto axes = std::ranges::count_if(grid.axes, [](const Axis& axis) { return axis.size > 1; });
-  return rules::visit_method(interpolation, [&]<class Method>(Method) { return rules::corner_count<Method>(axes); });
+  const double side = std::pow(static_cast<double>(cache_cells), 1.0 / static_cast<double>(std::max(axes, 1L)));
+  const auto element_bytes =
+      static_cast<std::int64_t>(grid.cell_bytes / std::max<std::size_t>(grid.variables.size(), 1));
+  const std::int64_t cells = std::clamp(static_cast<std::int64_t>(side / 3), kShortestRowBytes / element_bytes,
+                                        kLongestRowBytes / element_bytes);
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(cells)));
 }
 
 /// Doubles the shortest edge that can still grow, while the block has at most `most_cells`.
@@ -44,67 +55,75 @@ Index grow(Index edges, const Index& longest, std::int64_t most_cells) {
   }
 }
 
-/// Blocks that are read from the file one by one follow its chunks or rows; the others are compact.
-Index choose_edges(const GridDescription& grid, const Options& options, const Resources& resources, bool reads_file) {
+/// Blocks that are read from the file one by one follow its chunks or rows; the others are compact. A compressed chunk
+/// is never cut, however large: it would be inflated for each of its blocks.
+BlockLayout choose_blocks(const GridDescription& grid, const Options& options, const Resources& resources,
+                          bool reads_file) {
   const auto cell_bytes = static_cast<std::int64_t>(grid.cell_bytes);
-  const auto thread_cells = static_cast<std::int64_t>(resources.least_thread_cache_bytes) / cell_bytes;
-  const std::int64_t stencil = stencil_blocks(grid, method_of(grid, options));
-  const std::int64_t preferred = (reads_file ? kFileBlockBytes : kCompactBlockBytes) / cell_bytes;
-  const std::int64_t most_cells = std::min(preferred, std::max<std::int64_t>(thread_cells / (4 * stencil), 64));
-
-  Index edges = kOnes;
-  Index longest = grid.shape();
-  const std::int64_t chunk_cells = product(grid.chunk);
-  if (reads_file && chunk_cells == 1) {
-    edges[0] = std::clamp<std::int64_t>(std::min(kFileRowBytes / cell_bytes, most_cells / 16), 1, longest[0]);
-  } else if (reads_file) {
-    const std::int64_t affordable = std::min(kLargestChunkAsBlock / cell_bytes, thread_cells / stencil);
-    const bool takes_whole_chunks = chunk_cells <= (grid.compressed ? affordable : most_cells);
-    (takes_whole_chunks ? edges : longest) = grid.chunk;
-  }
-  for (std::size_t d = 0; d < options.block.size(); ++d)
-    if (options.block[d] > 0) edges[d] = longest[d] = std::min(options.block[d], grid.shape()[d]);
-  if (product(edges) > kMaxBlockBytes / cell_bytes)
-    fail(ErrorKind::option, "{}: block: a block may have at most {}", grid.source, format_bytes(kMaxBlockBytes));
-  return grow(edges, longest, most_cells);
-}
-
-/// Whether reading such blocks inflates no chunk twice.
-bool follows_chunks(const GridDescription& grid, const Index& edges) {
+  const auto cache_cells = static_cast<std::int64_t>(resources.least_cache_bytes / grid.cell_bytes);
   const Index shape = grid.shape();
-  for (std::size_t d = 0; d < kMaxDimensions; ++d)
-    if (edges[d] < shape[d] && edges[d] % grid.chunk[d] != 0) return false;
-  return true;
+  const std::int64_t stencil = stencil_blocks(shape, kOnes, method_of(grid, options));
+  const std::int64_t preferred = (reads_file ? kFileBlockBytes : kCompactBlockBytes) / cell_bytes;
+  const std::int64_t most_cells = std::min(preferred, std::max<std::int64_t>(cache_cells / (8 * stencil), 64));
+
+  Index edges = kOnes, longest = shape, unit = kOnes;
+  const std::int64_t chunk_cells = product(grid.chunk);
+  const bool takes_whole_chunks = reads_file && chunk_cells > 1 && (grid.compressed || chunk_cells <= most_cells);
+  if (takes_whole_chunks) {
+    edges = grid.chunk;
+    if (grid.compressed) unit = grid.chunk;
+  } else if (reads_file) {
+    if (chunk_cells > 1) longest = grid.chunk;
+    edges[0] = std::max<std::int64_t>(std::min({row_cells(grid, cache_cells), most_cells, longest[0]}), 1);
+  }
+  Index asked = kOnes;
+  for (std::size_t d = 0; d < options.block.size(); ++d) {
+    if (options.block[d] <= 0) continue;
+    asked[d] = std::min(options.block[d], shape[d]);
+    edges[d] = longest[d] = std::min(divide_up(asked[d], unit[d]) * unit[d], shape[d]);
+  }
+  if (product(asked) > 1 && product(edges) > std::max(kMaxBlockBytes / cell_bytes, product(unit)))
+    fail(ErrorKind::option, "{}: block: a block may have at most {}", grid.source, format_bytes(kMaxBlockBytes));
+  edges = grow(edges, longest, most_cells);
+
+  Index shift{};
+  for (std::size_t d = 0; reads_file && d < kMaxDimensions; ++d) shift[d] = grid.chunk_shift[d] % edges[d];
+  return {shape, edges, shift};
 }
 
-Holding holding_of(const Plan& plan) {
-  if (plan.storage == Storage::on_demand) return Holding::on_demand;
-  if (plan.storage == Storage::direct) return Holding::direct;
+Holding holding_of(const Plan& plan, const GridDescription& grid) {
+  // An inflated chunk is too dear to throw away.
+  if (plan.storage == Storage::direct && !grid.compressed) return Holding::direct;
+  if (!has_store(plan.storage)) return Holding::on_demand;
   return plan.transport || plan.copies_between_domains ? Holding::stored_blocks : Holding::dense;
 }
 
-void size_caches(Plan& plan, const GridDescription& grid, const Options& options, const Resources& resources) {
-  const bool keeps_chunks = plan.holding == Holding::direct || !follows_chunks(grid, plan.layout.edges());
-  plan.chunk_cache_bytes = keeps_chunks ? std::max<std::uint64_t>(resources.cache_bytes / 2, 1) : 0;
+void size_cache(Plan& plan, const GridDescription& grid, const Options& options, const Resources& resources) {
   const std::uint64_t block_bytes = static_cast<std::uint64_t>(product(plan.layout.edges())) * grid.cell_bytes;
-  plan.cache_per_block = std::max(block_bytes, kLeastCachePerBlock) * (plan.reads_file() && keeps_chunks ? 2 : 1);
-  plan.cache_blocks = static_cast<std::int64_t>(resources.cache_bytes / plan.cache_per_block);
-  plan.most_blocks_for_each = std::min(plan.cache_blocks / resources.threads, plan.layout.block_count());
-  plan.least_blocks_for_each = stencil_blocks(grid, method_of(grid, options));
+  plan.cache_per_block = std::max(block_bytes, kLeastCachePerBlock);
+  plan.budget = {.blocks = static_cast<std::int64_t>(resources.cache_bytes / plan.cache_per_block),
+                 .blocks_of_lookup = stencil_blocks(grid.shape(), plan.layout.edges(), method_of(grid, options)),
+                 .shared_limit_bytes = resources.all_caches_bytes};
 }
 
 }  // namespace
+
+int count_readers(const Options& options, int owners) {
+  return has_store(options.storage) && options.readers < owners ? options.readers : 0;
+}
 
 Storage choose_storage(const GridDescription& grid, const Options& options, bool in_memory,
                        const Resources& resources) {
   Storage asked = options.storage;
   // Storage that goes back to the source cannot work where only some ranks have it, or have it only for now.
-  const bool source_is_limited = in_memory || count_readers(options, resources) > 0;
+  const bool source_is_limited = in_memory || count_readers(options, resources.owners) > 0;
   if (source_is_limited && (asked == Storage::automatic || !has_store(asked))) asked = Storage::loaded;
 
   if (asked == Storage::automatic || asked == Storage::loaded) {
     const bool fits_the_job = asked == Storage::loaded || grid.bytes() <= resources.largest_distributed_bytes;
-    if (grid.bytes() > resources.largest_replicated_bytes)
+    // Threads that cannot fetch would have to read the file, which `loaded` rules out.
+    const bool needs_copy = options.storage == Storage::loaded && !resources.every_thread_can_fetch;
+    if (grid.bytes() > std::max(resources.largest_replicated_bytes, needs_copy ? resources.largest_possible_bytes : 0))
       return fits_the_job ? Storage::distributed : Storage::on_demand;
     asked = Storage::replicated;
   }
@@ -123,12 +142,16 @@ Plan make_plan(const GridDescription& grid, const Options& options, bool in_memo
       fail(ErrorKind::option, "{}: transport 'file' cannot serve a grid from memory", grid.source);
     plan = {.storage = Storage::replicated};
   }
+  if (options.storage == Storage::loaded && plan.transport == Transport::file && options.transport != Transport::file &&
+      resources.every_node_has_an_owner)
+    plan = {.storage = Storage::replicated};
   plan.copies_between_domains = has_store(plan.storage) && options.numa == Numa::copy && resources.several_domains;
-  plan.holding = holding_of(plan);
-  plan.readers = count_readers(options, resources);
+  plan.holding = holding_of(plan, grid);
+  plan.readers = count_readers(options, resources.owners);
   const bool dense = plan.holding == Holding::dense;
-  plan.layout = {grid.shape(), dense ? grid.shape() : choose_edges(grid, options, resources, plan.reads_file())};
-  size_caches(plan, grid, options, resources);
+  plan.layout =
+      dense ? BlockLayout{grid.shape(), grid.shape()} : choose_blocks(grid, options, resources, plan.reads_file());
+  size_cache(plan, grid, options, resources);
   return plan;
 }
 

@@ -7,21 +7,24 @@
 #include <gridcache/counters.hpp>
 #include <gridcache/description.hpp>
 #include "base/export.hpp"
-#include "grid/storage/block_layout.hpp"
+#include "grid/cache/block_pool.hpp"
 
 namespace gridcache::detail {
 
-/// What the machine offers. All but the last two members are the same on every rank.
+/// What the machine offers. All but the last three members are the same on every rank.
 struct Resources {
   std::uint64_t largest_replicated_bytes = 0;  ///< of a grid that `auto` may give that storage
   std::uint64_t largest_distributed_bytes = 0;
+  std::uint64_t largest_possible_bytes = 0;  ///< that a node can hold where no other storage will do
   int owners = 1;
   bool one_node = true;
   bool every_node_has_an_owner = true;
-  bool several_domains = false;                ///< on some node. Only `numa: copy` asks
-  Transport transport = Transport::file;       ///< what the option comes to. Only distributed storage asks
-  std::uint64_t least_thread_cache_bytes = 0;  ///< `cache_bytes / threads`, on the rank that has least
+  bool every_thread_can_fetch = true;     ///< from other nodes
+  bool several_domains = false;           ///< on some node. Only `numa: copy` asks
+  Transport transport = Transport::file;  ///< what the option comes to. Only distributed storage asks
+  std::uint64_t least_cache_bytes = 0;    ///< of any rank
   std::uint64_t cache_bytes = 0;
+  std::uint64_t all_caches_bytes = 0;  ///< for those of all grids together, if this one has the default size; else 0
   int threads = 1;
 };
 
@@ -29,7 +32,7 @@ enum class Holding {
   dense,          ///< each node's store is the whole grid, read in place as one array
   stored_blocks,  ///< in the stores, of which a thread reads some in place and caches others
   on_demand,      ///< blocks from the file, in caches
-  direct,         ///< cells from the file, kept nowhere
+  direct,         ///< cells from an uncompressed file, kept nowhere
 };
 
 /// All but the sizes of the caches is the same on every rank.
@@ -41,16 +44,16 @@ struct Plan {
   bool copies_between_domains = false;
   int readers = 0;  ///< how many ranks read the file into the stores; 0: every owner its own share
 
-  std::uint64_t chunk_cache_bytes = 0;     ///< for the inflated chunks of a file that lookups read
-  std::uint64_t cache_per_block = 1;       ///< how much of the budget one cached block takes up
-  std::int64_t cache_blocks = 0;           ///< on this rank
-  std::int64_t most_blocks_for_each = 0;   ///< thread
-  std::int64_t least_blocks_for_each = 1;  ///< those of one lookup
+  std::uint64_t cache_per_block = 1;  ///< how much of `cache` one block takes up
+  CacheBudget budget{};               ///< on this rank
 
   [[nodiscard]] bool has_store() const { return holding == Holding::dense || holding == Holding::stored_blocks; }
   /// Whether every thread's misses go to the file.
   [[nodiscard]] bool reads_file() const { return !has_store() || transport == Transport::file; }
 };
+
+/// See `Plan::readers`.
+int count_readers(const Options& options, int owners);
 
 /// The first step of `make_plan`, which tells whether `resources.transport` is needed.
 Storage choose_storage(const GridDescription& grid, const Options& options, bool in_memory, const Resources& resources);

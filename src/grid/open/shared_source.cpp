@@ -49,6 +49,13 @@ void SharedSource::open_here() {
   reader_ = std::move(opened);
 }
 
+std::shared_ptr<KeptFile> SharedSource::keep_file() const {
+  const auto reopen = [file = spec_.absolute_file, options = options_, units = units_] {
+    return view_of(open_file(file, options), options, units);
+  };
+  return std::make_shared<KeptFile>(reader_, spec_.absolute_file, reopen);
+}
+
 void SharedSource::require_same(bool same) const {
   if (!same)
     fail(ErrorKind::usage, "{}: rank 0 {}", spec_.name,

@@ -2,6 +2,7 @@
 
 #include <gridcache/collective.hpp>
 #include "grid/open/source_spec.hpp"
+#include "io/kept_file.hpp"
 
 namespace gridcache::detail {
 
@@ -17,6 +18,8 @@ public:
 
   /// Not collective, so it belongs in a step of `together`.
   void open_here();
+  /// The file that this rank has opened, for lookups to read. Not collective either.
+  [[nodiscard]] std::shared_ptr<KeptFile> keep_file() const;
   /// Once all ranks that need the file have opened it: throws unless they see the same bytes. Copies of a file are read
   /// whole for that.
   void require_same_file() const;

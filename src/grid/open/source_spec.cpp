@@ -15,17 +15,19 @@ namespace {
 /// The one choice among file formats.
 std::unique_ptr<Dataset> open_dataset(const std::filesystem::path& file) { return open_netcdf(file); }
 
+}  // namespace
+
 std::shared_ptr<const CellReader> open_file(const std::filesystem::path& file, const Options& options) {
   return read_grid(open_dataset(file), options);
 }
 
-}  // namespace
-
 std::vector<SourceSpec> sources_of(const GridSpec& spec) {
   std::vector<SourceSpec> sources;
+  std::error_code ignored;  // opening says what is wrong with the path
   for (const LevelSpec& level : spec.levels)
     sources.push_back({spec.name, sources.size(), level.file.string(), level.options,
-                       [file = level.file](const Options& options) { return open_file(file, options); }});
+                       [file = level.file](const Options& options) { return open_file(file, options); }, false,
+                       absolute(level.file, ignored)});
   return sources;
 }
 

@@ -17,8 +17,12 @@ struct SourceSpec {
   std::string name;
   Options options;
   std::function<std::shared_ptr<const CellReader>(const Options&)> open;  ///< before `view_of`
-  bool in_memory = false;  ///< each rank has a box of it, and only while it opens
+  bool in_memory = false;                 ///< each rank has a box of it, and only while it opens
+  std::filesystem::path absolute_file{};  ///< for opening it again, wherever the program has moved to
 };
+
+/// Before `view_of`.
+std::shared_ptr<const CellReader> open_file(const std::filesystem::path& file, const Options& options);
 
 /// From coarse to fine.
 GRIDCACHE_PRIVATE_API std::vector<SourceSpec> sources_of(const GridSpec& spec);

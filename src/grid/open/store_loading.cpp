@@ -1,10 +1,14 @@
 #include "grid/open/store_loading.hpp"
-#include "grid/lookup/passes.hpp"
+
+#include <atomic>
+#include <set>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "grid/lookup/passes.hpp"
 #include "grid/open/shared_source.hpp"
-#include "numa/memory_limit.hpp"
+#include "io/file_on_disk.hpp"
+#include "numa/published_store.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -29,44 +33,183 @@ RankLayout owners_of_one_copy(RankLayout layout, const Plan& plan) {
   return layout;
 }
 
-/// Splits this rank's share over the NUMA domains that it runs on, at the borders of blocks, and allocates it.
-std::vector<DomainShare> place_share(const Plan& plan, Numa placing, const RankLayout& copy, Store& store) {
-  const std::vector<int> domains = placing == Numa::off ? std::vector{0} : numa::process_domains();
-  const bool dense = plan.holding == Holding::dense;
-  const std::int64_t units = dense ? plan.layout.all_cells().cells() : plan.layout.block_count();
-  const std::int64_t first = part_begin(units, copy.rank, copy.owners);
-  const std::int64_t count = part_begin(units, copy.rank + 1, copy.owners) - first;
-  const auto border = [&](std::size_t n) {
-    const std::int64_t unit = first + part_begin(count, static_cast<std::int64_t>(n), std::ssize(domains));
-    return dense ? unit : plan.layout.position_of(unit);
-  };
-  std::vector<DomainShare> shares;
-  for (std::size_t n = 0; n < domains.size(); ++n) {
-    shares.push_back({{border(n), border(n + 1)}, domains[n]});
-    // Where the kernel refuses, as in some containers, pages lie where they are first touched.
-    if (placing != Numa::off && numa::domain_count() > 1) numa::place(store.bytes_of(shares.back().range), domains[n]);
-  }
-  store.pages.commit(store.bytes_of({border(0), border(domains.size())}));
-  return shares;
-}
+/// Of this process's stores that are not published, with the copies that its neighbours will have of them.
+std::atomic<std::uint64_t> unpublished_bytes = 0;
 
-std::uint64_t fill(const Participants& who, const Plan& plan, const StoreSupply& supply, const Store& store) {
-  const RankLayout copy = owners_of_one_copy(who.layout, plan);
-  const Index edges = load_edges(supply.description);
-  who.ranks.together([&] {
-    if (supply.reader != nullptr) supply.reader->keep_chunks(0);
-    if (supply.boxes || !copy.owns()) return;
-    // A dense grid has no blocks to deal out, so the ranks deal out its slabs.
-    const bool dense = plan.holding == Holding::dense;
-    const Partition partition{dense ? BlockLayout{supply.description.shape(), edges} : plan.layout, copy.owners};
-    for (const IndexBox& box : partition.boxes_of(copy.rank)) load_box(*supply.reader, box, plan.layout, store);
-  });
-  if (!supply.boxes) return 0;
-  Delivery delivery{supply.reader, {}, plan.layout, store, !plan.transport};
-  for (const IndexBox& box : *supply.boxes)
-    for_each_tile(box, edges, [&](const IndexBox& slab) { delivery.slabs.push_back(slab); });
-  return who.stores.deliver(delivery);
-}
+/// One node's store on its way to being read-only.
+class StoreLoading {
+public:
+  StoreLoading(const Participants& who, const Plan& plan, const StoreSupply& supply, Store& store)
+      : who_{who}, plan_{plan}, supply_{supply}, store_{store} {
+    store.range = range_on_node(plan, who.layout);
+    bytes_ = static_cast<std::size_t>(store.range.end - store.range.first) * store.cell_bytes;
+  }
+
+  /// False if some node cannot share the memory.
+  bool allocate(MemoryTurn& turn) {
+    bool has_memory = true;
+    who_.ranks.together([&] {
+      if (who_.layout.leads_node) has_memory = allocate_as_leader(turn);
+    });
+    const std::string told = who_.stores.broadcast_on_node({reinterpret_cast<const char*>(&found_), sizeof found_});
+    std::memcpy(&found_, told.data(), sizeof found_);
+    if (!who_.layout.leads_node && found_.segment >= 0)
+      has_memory = succeeds([&] { store_.pages = Pages::attach_segment(found_.segment, bytes_); });
+    if (!found_.is_published) charge();
+    return on_all_ranks(who_.ranks, has_memory);
+  }
+
+  /// Commits this rank's share, after splitting it over the NUMA domains at the borders of blocks.
+  void place(Numa placing) {
+    who_.ranks.together([&] {
+      if (!who_.layout.owns() || found_.is_filled) return;
+      const std::vector<int> domains = domains_of_readers(placing);
+      const bool dense = plan_.holding == Holding::dense;
+      const std::int64_t units = dense ? plan_.layout.all_cells().cells() : plan_.layout.block_count();
+      const std::int64_t first = part_begin(units, copy_.rank, copy_.owners);
+      const std::int64_t count = part_begin(units, copy_.rank + 1, copy_.owners) - first;
+      const auto border = [&](std::size_t n) {
+        const std::int64_t unit = first + part_begin(count, static_cast<std::int64_t>(n), std::ssize(domains));
+        return dense ? unit : plan_.layout.position_of(unit);
+      };
+      for (std::size_t n = 0; n < domains.size(); ++n) {
+        own_.push_back({{border(n), border(n + 1)}, domains[n]});
+        // Where the kernel refuses, as in some containers, pages lie where they are first touched.
+        if (placing != Numa::off && numa::domain_count() > 1)
+          numa::place(store_.bytes_of(own_.back().range), domains[n]);
+      }
+      commit(own_bytes());
+    });
+    store_.shares = who_.stores.gather_on_node(own_);
+    std::set<int> domains;
+    for (const DomainShare& share : store_.shares) domains.insert(share.domain);
+    store_.domains = found_.is_filled ? found_.summary.domains : static_cast<int>(domains.size());
+  }
+
+  /// Returns the bytes that were scattered to this rank.
+  std::uint64_t fill() {
+    const BlockLayout slabs = slabs_of(supply_.description);
+    std::uint64_t scattered = 0;
+    if (supply_.boxes) {
+      Delivery delivery{supply_.reader, {}, plan_.layout, store_, !plan_.transport};
+      for (const IndexBox& box : *supply_.boxes)
+        slabs.for_each_piece(box, [&](const IndexBox& slab) { delivery.slabs.push_back(slab); });
+      scattered = who_.stores.deliver(delivery);
+    }
+    who_.ranks.together([&] {
+      // A dense grid has no blocks to deal out, so the ranks deal out its slabs.
+      const Partition partition{plan_.holding == Holding::dense ? slabs : plan_.layout, copy_.owners};
+      if (!supply_.boxes && copy_.owns() && !found_.is_filled)
+        for (const IndexBox& box : partition.boxes_of(copy_.rank))
+          load_box(*supply_.reader, box, plan_.layout, store_, [&] { note_progress(); });
+      if (supply_.reader != nullptr && supply_.reader->file() != nullptr) supply_.reader->file()->require_unchanged();
+    });
+    return scattered;
+  }
+
+  void finish() {
+    store_.pages.finish_sharing();
+    // Many grids of floats have no missing value, and lookups are faster for knowing it.
+    if (const Decoding decoding{supply_.description}; plan_.holding == Holding::dense && decoding.plain_floats) {
+      const bool has_missing =
+          found_.is_filled ? found_.summary.may_have_missing : finds_missing(decoding, own_bytes());
+      store_.may_have_missing = !on_all_ranks(who_.ranks, !has_missing);
+    }
+    who_.ranks.together([&] {
+      if (published_ && !found_.is_filled) published_->finish({store_.may_have_missing, store_.domains});
+      if (found_.is_published) store_.pages.make_read_only();
+    });
+  }
+
+private:
+  /// What the rank that leads a node tells the others.
+  struct Found {
+    int segment = -1;
+    bool is_published = false;
+    bool is_filled = false;
+    StoreSummary summary{};
+  };
+
+  static bool succeeds(auto&& share) {
+    try {
+      share();
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  bool allocate_as_leader(MemoryTurn& turn) {
+    if (!supply_.name.empty() && plan_.holding == Holding::dense) {
+      if (!succeeds([&] { published_.emplace(supply_.name, bytes_, store_.pages); })) return false;
+      if (!published_->is_new()) turn = {};
+      const PublishedStore::Turn next = published_->await_turn();
+      if (next == PublishedStore::Turn::stalled) return false;
+      found_ = {store_.pages.segment(), true, next == PublishedStore::Turn::filled};
+      if (found_.is_filled) found_.summary = published_->summary();
+      if (found_.is_filled || published_->was_begun()) return true;
+      if (!published_->is_new()) turn = MemoryTurn{bytes_};
+    }
+    if (const NodeMemory memory = node_memory(); bytes_ > 0 && !has_room(memory, bytes_, Need::vital))
+      fail(ErrorKind::memory,
+           "{}: the store needs {} on a node that may use {} and has {} free; a file can be read on_demand",
+           supply_.description.source, format_bytes(bytes_), format_bytes(memory.limit_bytes),
+           format_bytes(memory.free_bytes));
+    if (published_) return true;
+    if (who_.layout.ranks_on_node == 1 || bytes_ == 0) {
+      store_.pages = Pages{bytes_};
+      return true;
+    }
+    return succeeds([&] {
+      store_.pages = Pages::create_segment(bytes_, bytes_);
+      found_.segment = store_.pages.segment();
+    });
+  }
+
+  [[nodiscard]] int copies_on_node() const {
+    return std::max(launched_ranks_on_node(), who_.layout.processes_on_host) / who_.layout.ranks_on_node;
+  }
+
+  void charge() {
+    const std::uint64_t bytes = bytes_ * static_cast<std::uint64_t>(copies_on_node());
+    unpublished_bytes += bytes;
+    store_.charge = {nullptr, [bytes](void*) { unpublished_bytes -= bytes; }};
+  }
+
+  [[nodiscard]] std::vector<int> domains_of_readers(Numa placing) const {
+    if (placing == Numa::off) return {0};
+    // The launcher's other ranks will find this store too, wherever they run.
+    return found_.is_published && copies_on_node() > 1 ? numa::job_domains() : numa::process_domains();
+  }
+
+  [[nodiscard]] std::span<std::byte> own_bytes() const {
+    return own_.empty() ? std::span<std::byte>{} : store_.bytes_of({own_.front().range.first, own_.back().range.end});
+  }
+
+  void commit(std::span<std::byte> part) {
+    constexpr std::size_t kStep = 128 * kHugePage;
+    while (!part.empty()) {
+      const std::size_t bytes = std::min(part.size(), kStep - (part.data() - store_.pages.data()) % kStep);
+      store_.pages.commit(part.first(bytes));
+      part = part.subspan(bytes);
+      note_progress();
+    }
+  }
+
+  void note_progress() {
+    if (published_) published_->note_progress();
+  }
+
+  const Participants& who_;
+  const Plan& plan_;
+  const StoreSupply& supply_;
+  Store& store_;
+  const RankLayout copy_ = owners_of_one_copy(who_.layout, plan_);
+  std::size_t bytes_ = 0;
+  std::optional<PublishedStore> published_;  ///< on the rank that leads the node
+  Found found_;
+  std::vector<DomainShare> own_;
+};
 
 }  // namespace
 
@@ -76,33 +219,16 @@ PositionRange range_on_node(const Plan& plan, const RankLayout& layout) {
   return Partition{plan.layout, copy.owners}.range_of(copy.first_on_node, copy.first_on_node + copy.owners_on_node);
 }
 
-std::uint64_t load_store(const Participants& who, const Plan& plan, Numa placing, const StoreSupply& supply,
-                         Store& store) {
-  store.range = range_on_node(plan, who.layout);
-  const std::size_t bytes = static_cast<std::size_t>(store.range.end - store.range.first) * store.cell_bytes;
-  who.ranks.together([&] {
-    if (const NodeMemory memory = node_memory(); bytes > memory.free_bytes)
-      fail(ErrorKind::memory,
-           "{}: the store needs {} on a node that may use {} and has {} free; a file can be read on_demand",
-           supply.description.source, format_bytes(bytes), format_bytes(memory.limit_bytes),
-           format_bytes(memory.free_bytes));
-  });
-  store.pages = who.stores.allocate_on_node(bytes);
+std::uint64_t bytes_in_stores() { return PublishedStore::bytes_of_job() + unpublished_bytes; }
 
-  std::vector<DomainShare> own;
-  who.ranks.together([&] {
-    if (who.layout.owns()) own = place_share(plan, placing, owners_of_one_copy(who.layout, plan), store);
-  });
-  store.shares = who.stores.gather_on_node(own);
-  const std::uint64_t scattered = fill(who, plan, supply, store);
-  store.pages.finish_sharing();
-
-  // Many grids of floats have no missing value, and lookups are faster for knowing it.
-  if (const Decoding decoding{supply.description}; plan.holding == Holding::dense && decoding.plain_floats) {
-    const bool found =
-        !own.empty() && finds_missing(decoding, store.bytes_of({own.front().range.first, own.back().range.end}));
-    store.may_have_missing = !on_all_ranks(who.ranks, !found);
-  }
+std::optional<std::uint64_t> load_store(const Participants& who, const Plan& plan, Numa placing,
+                                        const StoreSupply& supply, MemoryTurn& turn, Store& store) {
+  StoreLoading loading{who, plan, supply, store};
+  if (!loading.allocate(turn)) return std::nullopt;
+  loading.place(placing);
+  turn = {};
+  const std::uint64_t scattered = loading.fill();
+  loading.finish();
   return scattered;
 }
 

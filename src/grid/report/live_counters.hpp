@@ -32,6 +32,7 @@ inline constexpr std::array kCounterTable{
     CounterEntry{"sibling_copies", &Counters::sibling_copies},
     CounterEntry{"mpi_transfers", &Counters::mpi_transfers},
     CounterEntry{"file_loads", &Counters::file_loads},
+    CounterEntry{"background_loads", &Counters::background_loads},
     CounterEntry{"copied_bytes", &Counters::copied_bytes},
     CounterEntry{"mpi_bytes", &Counters::mpi_bytes},
     CounterEntry{"file_bytes", &Counters::file_bytes},

@@ -85,16 +85,15 @@ std::map<std::uint32_t, Counters> Recorder::thread_counters() const {
 RankSummary Recorder::summary() const {
   const Placement& placement = level_.placement;
   RankSummary summary{level_.at_open};
-  const auto each = thread_counters();
-  const auto sharing = std::max<std::uint64_t>(each.size(), static_cast<std::uint64_t>(placement.threads));
-  for (const auto& [slot, thread] : each) {
-    summary.counters += thread;
-    const std::uint64_t fetches = thread.numa_copies + thread.sibling_copies + thread.mpi_transfers + thread.file_loads;
-    const std::uint64_t wanted = thread.distinct_blocks * level_.cache_per_block * sharing;
-    // With a margin, since the count of blocks is an estimate.
-    if (placement.storage != Storage::direct && fetches > 2 * thread.distinct_blocks && wanted > placement.cache_bytes)
-      summary.cache_wanted_bytes = std::max(summary.cache_wanted_bytes, wanted + wanted / 4);
-  }
+  Counters& sum = summary.counters;
+  if (background_) sum += snapshot(*background_);
+  for (const auto& [slot, thread] : thread_counters()) sum += thread;
+  const std::uint64_t fetches = sum.numa_copies + sum.mpi_transfers + sum.file_loads;
+  const std::uint64_t blocks = std::min(sum.distinct_blocks, level_.block_count);  // too many, where threads overlap
+  const std::uint64_t wanted = blocks * level_.cache_per_block;
+  // With a margin, since the count of blocks is an estimate.
+  if (placement.storage != Storage::direct && fetches > 2 * blocks && wanted > placement.cache_bytes)
+    summary.cache_wanted_bytes = wanted + wanted / 4;
   return summary;
 }
 

@@ -26,6 +26,7 @@ struct RecordedLevel {
   Placement placement;
   std::uint64_t cache_per_block = 1;  ///< how much of `cache` one block takes up
   Counters at_open;
+  std::uint64_t block_count = 1;
 };
 
 /// Keeps a level's counters and makes its reports. It can outlive the level. Thread-safe.
@@ -38,6 +39,8 @@ public:
 
   /// Only the thread that has the slot writes to its counters.
   void add_thread(std::uint32_t slot, std::shared_ptr<Counters> counters);
+  /// Before any lookup. They count for the rank, and for none of its threads.
+  void add_background(std::shared_ptr<Counters> counters) { background_ = std::move(counters); }
   /// By thread slot.
   [[nodiscard]] std::map<std::uint32_t, Counters> thread_counters() const;
 
@@ -48,6 +51,7 @@ private:
   const RecordedLevel level_;
   mutable std::mutex mutex_;
   std::map<std::uint32_t, std::shared_ptr<Counters>> threads_;
+  std::shared_ptr<Counters> background_;
 };
 
 /// Prints this process's report to standard error when the result is dropped, or else when the program exits.

@@ -26,13 +26,15 @@ std::string table_of(const LevelReport& report) {
   const auto row = [&](std::string_view label, const auto& value) {
     text += fmt::format("  {:<17}{}\n", label, value);
   };
-  row("storage", fmt::format("{}, {} on this node", keyword(placement.storage), format_bytes(placement.store_bytes)));
+  const char* where =
+      placement.shared || placement.transport || placement.store_bytes == 0 ? "on this node" : "in a private copy";
+  row("storage", fmt::format("{}, {} {}", keyword(placement.storage), format_bytes(placement.store_bytes), where));
   row("transport", transport_of(placement));
   row("numa",
       fmt::format("{}, {} domain{}", keyword(placement.numa), placement.domains, placement.domains == 1 ? "" : "s"));
   if (!placement.block.empty())
-    row("cache", fmt::format("{} for {} threads, in blocks of {}", format_bytes(placement.cache_bytes),
-                             placement.threads, fmt::join(placement.block, " x ")));
+    row("cache",
+        fmt::format("{}, in blocks of {}", format_bytes(placement.cache_bytes), fmt::join(placement.block, " x ")));
   if (many) row("", fmt::format("{:>14}{:>14}{:>14}{:>12}", "sum", "min", "max", "worst rank"));
   for (const CounterSpread& spread : report.spreads) {
     const bool is_time = spread.name.starts_with("nano");
@@ -81,6 +83,7 @@ std::string Report::json() const {
                     {"domains", placement.domains},
                     {"block", placement.block},
                     {"store_bytes", placement.store_bytes},
+                    {"shared", placement.shared},
                     {"cache_bytes", placement.cache_bytes},
                     {"job", job},
                     {"ranks", json_of(report.ranks)},

@@ -10,7 +10,7 @@
 #include "base/strided_copy.hpp"
 #include "grid/storage/block_layout.hpp"
 #include "grid/storage/store.hpp"
-#include "io/cell_reader.hpp"
+#include "io/kept_file.hpp"
 
 namespace gridcache::detail {
 
@@ -29,15 +29,14 @@ struct WantedCell {
 struct WantedCells {
   std::int64_t block = 0;
   std::int64_t block_position = 0;
-  std::span<const WantedCell> cells;
+  std::span<const WantedCell> cells{};
 };
 
-/// Rough nanoseconds, by which a miss chooses between a block and some of its cells.
+/// Nanoseconds, by which a miss chooses between a block and some of its cells.
 struct FetchCosts {
   double round_trip = 0;  ///< shared by all that is fetched together
   double cell = 0;
   double block = 0;
-  bool rereads = false;  ///< whether a batch gains by gathering very many misses before it fetches
 };
 
 /// Where blocks come from that a thread cannot read in place. Thread-safe. Requests are best ascending by block, and
@@ -48,12 +47,21 @@ public:
 
   /// The source that the calling thread may use.
   [[nodiscard]] virtual const BlockSource& for_this_thread() const { return *this; }
-  [[nodiscard]] virtual FetchCosts costs() const = 0;
+  /// Where measuring starts from.
+  [[nodiscard]] virtual FetchCosts guess_costs() const = 0;
+  /// Whether a cell costs as much as its block, which must first be inflated.
+  [[nodiscard]] virtual bool inflates() const { return false; }
+
   virtual void fetch(std::span<const WantedBlock> blocks, Counters& counters) const = 0;
-  virtual void fetch(std::span<const WantedCells> groups, std::byte* buffer, Counters& counters) const = 0;
+  /// `costs` are the calling thread's measurements.
+  virtual void fetch(std::span<const WantedCells> groups, std::byte* buffer, const FetchCosts& costs,
+                     Counters& counters) const = 0;
+  [[nodiscard]] virtual bool can_fetch_in_background() const { return false; }
+  /// Does now what only a caller's thread may do. True if a background thread can then fetch the block.
+  [[nodiscard]] virtual bool stage(std::int64_t /*block*/) const { return false; }
 };
 
-std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<const CellReader> reader,
+std::shared_ptr<const BlockSource> make_file_source(std::shared_ptr<KeptFile> file, const GridDescription& grid,
                                                     const BlockLayout& layout);
 /// Throws `cause` at any fetch.
 GRIDCACHE_PRIVATE_API std::shared_ptr<const BlockSource> make_refusing_source(const Error& cause);

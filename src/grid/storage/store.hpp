@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -31,10 +33,12 @@ struct DomainShare {
 /// The cells that this node holds: one copy for all its ranks, read-only once it is loaded.
 struct Store {
   Pages pages;
+  std::shared_ptr<void> charge;  ///< counts the pages among those of all stores, while they last
   PositionRange range;
   std::size_t cell_bytes = 0;
   bool may_have_missing = true;     ///< false only if the whole grid has been searched for missing values
-  std::vector<DomainShare> shares;  ///< ascending; they cover the range
+  int domains = 1;                  ///< that its pages lie on
+  std::vector<DomainShare> shares;  ///< ascending, over the range; none if another open has filled it
 
   [[nodiscard]] std::byte* at(std::int64_t position) const noexcept {
     return pages.data() + (position - range.first) * static_cast<std::int64_t>(cell_bytes);
@@ -72,13 +76,14 @@ private:
   std::int64_t owners_;
 };
 
-/// The edges in which a source is read at open: whole chunks, and several megabytes.
-Index load_edges(const GridDescription& description);
+/// The pieces in which a source is read at open: whole chunks, and several megabytes.
+BlockLayout slabs_of(const GridDescription& description);
 
 GRIDCACHE_PRIVATE_API void store_box(const std::byte* cells, const IndexBox& box, const BlockLayout& layout,
                                      const Store& store);
 
-/// Reads `box` into the store's blocks, each chunk once.
-void load_box(const CellReader& reader, const IndexBox& box, const BlockLayout& layout, const Store& store);
+/// Reads `box` into the store's blocks, each chunk once. It calls `after_slab` as it goes, unless that is empty.
+void load_box(const CellReader& reader, const IndexBox& box, const BlockLayout& layout, const Store& store,
+              const std::function<void()>& after_slab = {});
 
 }  // namespace gridcache::detail

@@ -60,7 +60,6 @@ public:
   void read(const IndexBox& box, std::byte* cells) const override {
     copy_overlap(values_.data(), held_, cells, box, description_.cell_bytes);
   }
-  void keep_chunks(std::size_t /*bytes*/) const override {}
 
 private:
   void check_edges(Axis& axis) const {

@@ -9,6 +9,7 @@
 #include "io/cf/fields.hpp"
 #include "io/cf/variable_choice.hpp"
 #include "io/file_on_disk.hpp"
+#include "numa/memory_claim.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -27,14 +28,8 @@ public:
     read_axes(*dataset_, variables_, options, description_);
     flat_ = description_.axes.size() != lengths.size();
 
-    for (const Variable* variable : variables_) {
-      const Chunking chunking = dataset_->chunking(*variable);
-      if (!flat_) dataset_->expect_whole_chunks(*variable);
-      if (flat_ || description_.compressed || chunking.edges.empty()) continue;
-      description_.compressed = chunking.filtered;
-      for (std::size_t d = 0; d < lengths.size(); ++d) description_.chunk[d] = std::min(chunking.edges[d], lengths[d]);
-      leading_chunk_ = chunking.edges;
-    }
+    adopt_chunks();
+    if (const FileOnDisk* on_disk = dataset_->file()) on_disk->require_unchanged();
   }
 
   [[nodiscard]] const GridDescription& description() const override { return description_; }
@@ -50,32 +45,43 @@ public:
   void read(const IndexBox& box, std::byte* cells) const override {
     if (variables_.size() == 1) return read_variable(*variables_.front(), box, cells);
     const Index count = run_of(0, box.cells()).count;
-    std::vector<std::byte> elements;
+    Scratch scratch;
     for (const Variable* variable : variables_) {
       const std::size_t bytes = variable->element_bytes;
-      elements.resize(static_cast<std::size_t>(box.cells()) * bytes);
-      read_variable(*variable, box, elements.data());
+      std::byte* elements = scratch.of(static_cast<std::size_t>(box.cells()) * bytes, description_.source);
+      read_variable(*variable, box, elements);
       StridedCopy{{0, strides_of(count, bytes)}, {0, strides_of(count, description_.cell_bytes)}, count, bytes}(
-          elements.data(), cells);
+          elements, cells);
       cells += bytes;
     }
   }
 
-  void keep_chunks(std::size_t bytes) const override {
-    for (const Variable* variable : variables_) {
-      const Chunking chunking = dataset_->chunking(*variable);
-      if (chunking.edges.empty()) continue;
-      std::size_t chunk_bytes = variable->element_bytes;
-      for (const std::int64_t edge : chunking.edges) chunk_bytes *= static_cast<std::size_t>(edge);
-      const bool aligned = chunking.edges == leading_chunk_;
-      if (bytes == 0 && !aligned) continue;  // the default serves a variable that is chunked its own way
-      // Uncached, HDF5 reads a plain chunk row by row; and a cache that is too small for one chunk is no cache.
-      const bool uncached = bytes == 0 && chunking.filtered;
-      dataset_->set_chunk_cache(*variable, uncached ? 0 : std::max(bytes / variables_.size(), chunk_bytes));
-    }
+  [[nodiscard]] bool stage(const IndexBox& box) const override {
+    return !flat_ &&
+           std::ranges::all_of(variables_, [&](const Variable* variable) { return dataset_->stage(*variable, box); });
   }
 
 private:
+  /// The grid's chunks are those of its first compressed variable, or else of the last that has any.
+  void adopt_chunks() {
+    std::vector<Chunking> chunkings;
+    Chunking leading;
+    for (const Variable* variable : variables_) {
+      const Chunking& chunking = chunkings.emplace_back(dataset_->chunking(*variable));
+      if (!flat_ && !leading.filtered && !chunking.edges.empty()) leading = chunking;
+    }
+    description_.compressed = leading.filtered;
+    for (std::size_t d = 0; d < leading.edges.size(); ++d)
+      description_.chunk[d] = std::min(leading.edges[d], description_.axes[d].size);
+    for (std::size_t n = 0; n < variables_.size(); ++n) {
+      bool tiles_leading = !flat_;
+      for (std::size_t d = 0; tiles_leading && d < chunkings[n].edges.size(); ++d)
+        tiles_leading =
+            description_.chunk[d] % chunkings[n].edges[d] == 0 || description_.chunk[d] == description_.axes[d].size;
+      dataset_->expect_reads(*variables_[n], tiles_leading);
+    }
+  }
+
   void add_fields(const Choice& choice, const Options& options) {
     std::size_t offset = 0;
     auto known = variables_.begin();
@@ -102,8 +108,7 @@ private:
 
   std::unique_ptr<Dataset> dataset_;
   std::vector<const Variable*> variables_;
-  std::vector<std::int64_t> leading_chunk_;  ///< of the variable that `description_.chunk` follows
-  bool flat_ = false;                        ///< GMT's old layout
+  bool flat_ = false;  ///< GMT's old layout
   GridDescription description_;
 };
 

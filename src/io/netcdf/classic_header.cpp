@@ -22,7 +22,7 @@ public:
   Header(std::ifstream& stream, const std::filesystem::path& file, int version)
       : stream_{stream}, file_{file}, version_{version}, file_bytes_{static_cast<Bytes>(file_size(file))} {}
 
-  void require_data() {
+  std::vector<ClassicPlace> places() {
     const Bytes records = count();
     std::vector<Bytes> lengths;
     for (std::uint64_t left = list(); left > 0; --left) {
@@ -34,8 +34,9 @@ public:
     Bytes needed = 0;
     Bytes first_record_end = 0;
     std::vector<Bytes> record_parts;
+    std::vector<Variable> variables;
     for (std::uint64_t left = list(); left > 0; --left) {
-      const Variable variable = next_variable(lengths);
+      const Variable& variable = variables.emplace_back(next_variable(lengths));
       Bytes& end = variable.in_records ? first_record_end : needed;
       end = std::max(end, variable.begin + variable.bytes);
       if (variable.in_records) record_parts.push_back(variable.bytes);
@@ -47,6 +48,14 @@ public:
     if (file_bytes_ < needed)
       fail(ErrorKind::file, "{}: truncated: it has {:.0f} bytes, but its header describes {:.0f}", file_.string(),
            file_bytes_, needed);
+    // Only what is never read can lie past the end: variables with no records, and the step to a record that is not
+    // there.
+    const auto within_file = [&](Bytes bytes) { return static_cast<std::int64_t>(std::min(bytes, file_bytes_)); };
+    std::vector<ClassicPlace> places;
+    places.reserve(variables.size());
+    for (const Variable& variable : variables)
+      places.push_back({within_file(variable.begin), variable.in_records ? within_file(record_bytes) : 0});
+    return places;
   }
 
 private:
@@ -121,11 +130,12 @@ private:
 
 }  // namespace
 
-void require_whole_classic_file(const std::filesystem::path& file) {
+std::vector<ClassicPlace> read_classic_header(const std::filesystem::path& file) {
   std::ifstream stream{file, std::ios::binary};
   std::array<char, 4> magic{};
   stream.read(magic.data(), magic.size());
-  if (std::string_view{magic.data(), 3} == "CDF") Header{stream, file, magic[3]}.require_data();
+  if (std::string_view{magic.data(), 3} != "CDF") return {};
+  return Header{stream, file, magic[3]}.places();
 }
 
 }  // namespace gridcache::detail

@@ -14,6 +14,9 @@ using Hdf5Id = std::int64_t;
 [[gnu::weak]] Hdf5Id H5Fopen(const char* path, unsigned flags, Hdf5Id access);
 [[gnu::weak]] Hdf5Id H5Dopen2(Hdf5Id file, const char* name, Hdf5Id access);
 [[gnu::weak]] Hdf5Id H5Dget_create_plist(Hdf5Id dataset);
+[[gnu::weak]] std::uint64_t H5Dget_offset(Hdf5Id dataset);
+[[gnu::weak]] int H5Dget_chunk_info_by_coord(Hdf5Id dataset, const std::uint64_t* first, unsigned* skipped_filters,
+                                             std::uint64_t* address, std::uint64_t* bytes);
 [[gnu::weak]] Hdf5Id H5Dget_space(Hdf5Id dataset);
 [[gnu::weak]] std::uint64_t H5Dget_storage_size(Hdf5Id dataset);
 [[gnu::weak]] Hdf5Id H5Dget_type(Hdf5Id dataset);

@@ -8,6 +8,8 @@
 namespace gridcache::detail {
 namespace {
 
+using SlowestFirst = std::array<std::uint64_t, 32>;  // HDF5 allows that many dimensions
+
 Hdf5Id open_for_reading(const FileOnDisk& file) {
   // An HDF5 that has this call has the others too, but perhaps not H5Dread_chunk.
   if (H5Dget_chunk_storage_size == nullptr) return -1;
@@ -33,9 +35,17 @@ std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset) {
   if (dataset.get() < 0) return {};
   const std::lock_guard lock{netcdf_mutex()};
   const Hdf5Handle space{H5Dget_space(dataset.get())};
-  std::array<std::uint64_t, 32> slowest_first{};  // HDF5 allows that many
+  SlowestFirst slowest_first{};
   const int rank = std::max(H5Sget_simple_extent_dims(space.get(), slowest_first.data(), nullptr), 0);
   return {slowest_first.rend() - rank, slowest_first.rend()};
+}
+
+bool grows_only_along_slowest(const Hdf5Handle& dataset) {
+  const std::lock_guard lock{netcdf_mutex()};
+  const Hdf5Handle space{H5Dget_space(dataset.get())};
+  SlowestFirst extents{}, most_extents{};
+  return H5Sget_simple_extent_dims(space.get(), extents.data(), most_extents.data()) > 0 &&
+         std::equal(extents.begin() + 1, extents.end(), most_extents.begin() + 1);
 }
 
 ChunkOffsets chunk_offsets(const Index& first, std::size_t dimensions) {

@@ -29,7 +29,7 @@ class Hdf5File {
 public:
   explicit Hdf5File(const FileOnDisk& file);
 
-  /// Do not keep it: HDF5 would ignore the chunk cache that netCDF then asks for.
+  /// While it is open, HDF5 ignores any other chunk cache that netCDF asks for.
   [[nodiscard]] Hdf5Handle dataset(const std::string& path) const;
 
 private:
@@ -38,6 +38,7 @@ private:
 
 /// x first, and empty if HDF5 cannot tell. Along an unlimited dimension, they can be less than netCDF says.
 std::vector<std::int64_t> extents_of(const Hdf5Handle& dataset);
+bool grows_only_along_slowest(const Hdf5Handle& dataset);
 
 /// A chunk's first cell, as HDF5 takes it.
 using ChunkOffsets = std::array<std::uint64_t, kMaxDimensions>;

@@ -1,12 +1,16 @@
 #include "io/netcdf/netcdf_call.hpp"
 
+#include <cassert>
+
 #include "base/fail.hpp"
 #include "io/netcdf/hdf5_calls.hpp"
+#include "numa/background.hpp"
 #include "numa/fork.hpp"
 
 namespace gridcache {
 
 void NetcdfMutex::lock() {
+  assert(!detail::background::is_this_thread());
   detail::delay_fork();
   mutex_.lock();
   // netCDF probes for attributes that may be absent, and HDF5 would print each miss.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cassert>
 
 #include "base/fail.hpp"
@@ -12,12 +13,13 @@
 #include "base/strided_copy.hpp"
 #include "base/text.hpp"
 #include "io/netcdf/classic_header.hpp"
-#include "io/netcdf/deflated_chunks.hpp"
+#include "io/netcdf/direct_reader.hpp"
 #include "io/netcdf/hdf5_file.hpp"
 #include "io/netcdf/netcdf_call.hpp"
 #include "io/netcdf/variable_list.hpp"
 #include "io/netcdf/written_cells.hpp"
-#include "numa/fork.hpp"
+#include "numa/background.hpp"
+#include "numa/memory_claim.hpp"
 
 namespace gridcache::detail {
 namespace {
@@ -37,8 +39,8 @@ public:
   [[nodiscard]] bool has_unwritten_cells(const Variable& variable) const override;
   void read(const Variable& variable, const IndexBox& box, std::byte* elements) const override;
   [[nodiscard]] Chunking chunking(const Variable& variable) const override;
-  void expect_whole_chunks(const Variable& variable) override;
-  void set_chunk_cache(const Variable& variable, std::size_t bytes) const override;
+  void expect_reads(const Variable& variable, bool of_whole_chunks) override;
+  [[nodiscard]] bool stage(const Variable& variable, const IndexBox& box) const override;
 
 private:
   struct Handle {
@@ -64,7 +66,8 @@ private:
     int group = 0;
     int id = 0;
     bool has_inner_unlimited = false;
-    std::unique_ptr<DeflatedChunks> deflated;
+    std::unique_ptr<DirectReader> direct;
+    std::size_t filtered_chunk_bytes = 0;
     // Found when they are first needed, under netCDF's lock: a file may have thousands of variables.
     mutable std::optional<Storage> storage;
     mutable std::unique_ptr<WrittenCells> written;
@@ -79,8 +82,13 @@ private:
   [[nodiscard]] const Storage& storage_of(const Variable& variable) const;
   /// Null if HDF5 cannot tell.
   [[nodiscard]] const WrittenCells* written_cells(const Variable& variable) const;
-  /// The id of a variable's group, or of the root for null. It needs netCDF's lock.
-  [[nodiscard]] int group_of(const Variable* variable) const;
+  /// The id of a variable's group, or of the root for null.
+  [[nodiscard]] int group_of(const Variable* variable) const {
+    return variable != nullptr ? stored(*variable).group : handle_.id;
+  }
+  void read_classic_directly(const Variable& variable, const ClassicPlace& place);
+
+  [[nodiscard]] bool is_any_written(const Variable& variable, const IndexBox& box) const;
 
   void check(int status, std::string_view doing = "read its header") const;
   [[nodiscard]] Attribute find(const Variable* owner, const char* attribute) const;
@@ -92,9 +100,8 @@ private:
   [[nodiscard]] std::vector<std::byte> blank_element(const Variable& variable) const;
 
   FileOnDisk on_disk_;
-  mutable Handle handle_;
+  Handle handle_;
   bool is_hdf5_ = false;
-  mutable std::uint32_t fork_generation_ = fork_generation();
   std::vector<Variable> variables_;
   std::vector<Stored> stored_;  ///< for each variable
 };
@@ -105,12 +112,13 @@ NetcdfDataset::Handle::~Handle() {
 }
 
 NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path} {
-  require_whole_classic_file(path);
+  const std::vector<ClassicPlace> places = read_classic_header(path);
   const std::lock_guard lock{netcdf_mutex()};
   int id = -1;
   // netCDF would take some relative names for URLs.
   check(nc_open(absolute(path).c_str(), NC_NOWRITE, &id), "open it");
   handle_.id = id;
+  on_disk_.require_same_name();
   int format = 0;
   check(nc_inq_format_extended(id, &format, nullptr));
   is_hdf5_ = format == NC_FORMATX_NC_HDF5;
@@ -118,18 +126,17 @@ NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path}
     stored_.push_back({.group = listed.group, .id = listed.id, .has_inner_unlimited = listed.has_inner_unlimited});
     variables_.push_back(std::move(listed.variable));
   }
+  // netCDF would seek in a classic file, and a child of fork shares that offset with its parent.
+  for (const Variable& variable : variables_)
+    if (!places.empty() && variable.dimensions.size() <= kMaxDimensions)
+      read_classic_directly(variable, places.at(static_cast<std::size_t>(stored(variable).id)));
 }
 
-int NetcdfDataset::group_of(const Variable* variable) const {
-  if (is_hdf5_) return variable != nullptr ? stored(*variable).group : handle_.id;
-  // HDF5 reads by position. netCDF seeks in a classic file, and a child of fork shares that offset with its parent.
-  if (fork_generation_ != fork_generation()) {
-    Handle own;
-    check(nc_open(on_disk_.path_of_descriptor().c_str(), NC_NOWRITE, &own.id), "open it again after fork");
-    std::swap(handle_.id, own.id);
-    fork_generation_ = fork_generation();
-  }
-  return handle_.id;
+void NetcdfDataset::read_classic_directly(const Variable& variable, const ClassicPlace& place) {
+  ArrayInFile array{place.offset, strides_of(variable.all_cells().count, variable.element_bytes),
+                    variable.element_bytes, std::endian::native == std::endian::little};
+  if (place.record_stride > 0) array.strides[variable.dimensions.size() - 1] = place.record_stride;
+  stored_[index_of(variable)].direct = array_reader(on_disk_, array);
 }
 
 const NetcdfDataset::Storage& NetcdfDataset::storage_of(const Variable& variable) const {
@@ -156,6 +163,14 @@ const WrittenCells* NetcdfDataset::written_cells(const Variable& variable) const
   if (!written && !path.empty())
     written = std::make_unique<WrittenCells>(on_disk_, path, variable, chunking(variable).edges);
   return written.get();
+}
+
+bool NetcdfDataset::is_any_written(const Variable& variable, const IndexBox& box) const {
+  const WrittenCells* written = written_cells(variable);
+  if (written == nullptr) return true;
+  std::int64_t cells = box.cells();
+  for (const IndexBox& part : written->unwritten_in(box)) cells -= part.cells();
+  return cells > 0;
 }
 
 bool NetcdfDataset::has_unwritten_cells(const Variable& variable) const {
@@ -235,9 +250,32 @@ std::optional<long double> NetcdfDataset::default_fill(NumberType type) const {
   return kNetcdfFills[static_cast<std::size_t>(type)];
 }
 
-void NetcdfDataset::expect_whole_chunks(const Variable& variable) {
-  stored_[index_of(variable)].deflated =
-      DeflatedChunks::open(on_disk_, storage_of(variable).hdf5_path, variable, chunking(variable));
+void NetcdfDataset::expect_reads(const Variable& variable, bool of_whole_chunks) {
+  if (!is_hdf5_) return;
+  Stored& known = stored_[index_of(variable)];
+  const Chunking chunks = chunking(variable);
+  const std::string& path = storage_of(variable).hdf5_path;
+  std::size_t chunk_bytes = variable.element_bytes;
+  for (const std::int64_t edge : chunks.edges) chunk_bytes *= static_cast<std::size_t>(edge);
+  if (chunks.filtered) known.filtered_chunk_bytes = chunk_bytes;
+
+  // Without a cache, HDF5 reads a plain chunk row by row, and inflates a chunk for each piece that is read of it.
+  constexpr std::size_t kLargestCachedPlainChunk = 4 << 20, kForCutChunks = 16 << 20;
+  const bool inflates_twice = chunks.filtered && !of_whole_chunks;
+  std::size_t cache_bytes = inflates_twice ? std::max(chunk_bytes, kForCutChunks) : 0;
+  if (!chunks.filtered && chunk_bytes <= kLargestCachedPlainChunk) cache_bytes = chunk_bytes;
+  // netCDF 4.9.0 would open the variable again by its own name, which for some is nothing, or a dimension.
+  if (!chunks.edges.empty() && path == variable.path) {
+    constexpr std::size_t kHashEntries = 521;  // a prime, as HDF5 advises
+    const std::lock_guard lock{netcdf_mutex()};
+    check(nc_set_var_chunk_cache(known.group, known.id, cache_bytes, kHashEntries, 0), "size its chunk cache");
+  }
+  if (!inflates_twice) known.direct = hdf5_reader(on_disk_, path, variable, chunks);
+}
+
+bool NetcdfDataset::stage(const Variable& variable, const IndexBox& box) const {
+  const auto& direct = stored(variable).direct;
+  return direct && direct->stage(box);
 }
 
 Chunking NetcdfDataset::chunking(const Variable& variable) const {
@@ -249,15 +287,6 @@ Chunking NetcdfDataset::chunking(const Variable& variable) const {
   std::size_t filters = 0;
   check(nc_inq_var_filter_ids(group_of(&variable), stored(variable).id, &filters, nullptr));
   return {{edges.rbegin(), edges.rend()}, filters > 0};
-}
-
-void NetcdfDataset::set_chunk_cache(const Variable& variable, std::size_t bytes) const {
-  // netCDF 4.9.0 would open it again by its own name, which is then nothing, or a dimension.
-  if (storage_of(variable).hdf5_path != variable.path) return;
-  constexpr std::size_t kHashEntries = 4133;  // a prime, as HDF5 advises
-  const std::lock_guard lock{netcdf_mutex()};
-  check(nc_set_var_chunk_cache(group_of(&variable), stored(variable).id, bytes, kHashEntries, 0),
-        "size its chunk cache");
 }
 
 std::vector<std::byte> NetcdfDataset::blank_element(const Variable& variable) const {
@@ -274,7 +303,8 @@ std::vector<std::byte> NetcdfDataset::blank_element(const Variable& variable) co
 
 void NetcdfDataset::read(const Variable& variable, const IndexBox& box, std::byte* elements) const {
   const Stored& known = stored(variable);
-  if (known.deflated && known.deflated->read(box, elements)) return;
+  if (known.direct && known.direct->read(box, elements)) return;
+  background::require_caller();
   if (storage_of(variable).is_filled) return read_within_extents(variable, box, elements);
   const WrittenCells* written = written_cells(variable);
   if (written == nullptr) blank(variable, box, box, elements);  // enough for the files that netCDF itself wrote
@@ -314,11 +344,13 @@ void NetcdfDataset::read_box(const Variable& variable, const IndexBox& box, std:
   std::array<std::size_t, kMaxDimensions> edges{};
   std::reverse_copy(box.first.begin(), box.first.begin() + variable.dimensions.size(), start.begin());
   std::reverse_copy(box.count.begin(), box.count.begin() + variable.dimensions.size(), edges.begin());
-  std::unique_lock lock{netcdf_mutex()};
+  // HDF5 holds a chunk as it is stored, and before and after each filter.
+  const std::size_t needed = 3 * stored(variable).filtered_chunk_bytes;
+  const bool is_large = needed > std::size_t{16} << 20 && is_any_written(variable, box);
+  const MemoryTurn turn = is_large ? MemoryTurn{needed} : MemoryTurn{};
+  if (is_large && !has_room(turn.memory(), needed, Need::vital)) refuse_chunk(name(), needed);
+  const std::lock_guard lock{netcdf_mutex()};
   const int status = nc_get_vara(group_of(&variable), stored(variable).id, start.data(), edges.data(), elements);
-  lock.unlock();
-  // netCDF reads zeros from a file that was cut short, and new cells from one that was written over.
-  on_disk_.require_unchanged();
   if (status != NC_NOERR) check(status, fmt::format("read '{}'", variable.path));
 }
 
