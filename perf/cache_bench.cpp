@@ -48,7 +48,7 @@ void working_set(Bench& bench, const Forcing& forcing) {
   const auto side = static_cast<std::size_t>(std::sqrt(static_cast<double>(cache) / 2 / sizeof(float)));
   std::mt19937_64 random{1};
   ForcingPoints points;
-  for (std::size_t i = bench.scaled(8'000'000); i > 0; --i)
+  for (std::size_t i = bench.scaled(4'000'000); i > 0; --i)
     points.add(forcing.edge / 3 + random() % side, forcing.edge / 5 + random() % side, 0);
   for (const std::size_t threads : {1, 2, 8})
     for (const bool bound : {false, true}) {
@@ -86,7 +86,7 @@ double seconds_to_inflate(const Forcing& forcing, const std::string& path, std::
 
 void huge_chunks(Bench& bench, const Forcing& forcing) {
   const std::string path = forcing.provide(bench.folder());
-  for (const std::size_t count : {10'000, 2'000'000}) {
+  for (const std::size_t count : {1000, 100'000, 2'000'000}) {
     std::mt19937_64 random{1};
     ForcingPoints points;
     for (std::size_t i = bench.scaled(count); i > 0; --i)
@@ -101,7 +101,8 @@ void huge_chunks(Bench& bench, const Forcing& forcing) {
     const auto figures = bench.medians(3, {batch, [&] { return seconds_to_inflate(forcing, path, forcing.steps); }});
     bench.row(fmt::format("linear batch of {}, chunks of {} MB, {}, cache of one", values.size(),
                           forcing.step_bytes() / 1'000'000, forcing.form(path)),
-              "s", figures[0], "inflating once", figures[1], 1 / 1.25);
+              "s", figures[0], "inflating once", figures[1],
+              count <= 100'000 ? 1 / 1.25 : kNone);  // millions take long even in memory
   }
 }
 

@@ -1,10 +1,13 @@
 #include "numa/memory_claim.hpp"
 
 #include <algorithm>
+#include <list>
+#include <mutex>
 #include <thread>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "numa/fork.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
@@ -15,6 +18,30 @@ constexpr std::size_t kLeastCheckedBytes = 1 << 20;
 /// Below this, malloc hands out memory that is mapped already.
 constexpr std::size_t kLargeScratchBytes = 8 << 20;
 constexpr std::uint64_t kAlwaysLeftBytes = 16 << 20;
+
+struct SpareBuffers {
+  std::mutex mutex;
+  int reusers = 0;
+  std::list<Pages> kept;
+};
+
+SpareBuffers& spare_buffers() {
+  static auto* const spare = new SpareBuffers;  // never destroyed: threads may read during exit
+  return *spare;
+}
+
+/// One that fits; or else it frees all, to make room for a new one.
+std::optional<Pages> take_spare(std::size_t bytes) {
+  const ForkDelay delay;
+  const std::lock_guard lock{spare_buffers().mutex};
+  std::list<Pages>& kept = spare_buffers().kept;
+  const auto fitting =
+      std::ranges::find_if(kept, [&](const Pages& pages) { return pages.size() >= bytes && pages.size() < 2 * bytes; });
+  if (fitting == kept.end()) return kept.clear(), std::nullopt;
+  Pages pages = std::move(*fitting);
+  kept.erase(fitting);
+  return pages;
+}
 
 }  // namespace
 
@@ -50,16 +77,36 @@ void refuse_chunk(std::string_view source, std::uint64_t bytes) {
        source, format_bytes(bytes), format_bytes(memory.limit_bytes), format_bytes(memory.free_bytes));
 }
 
+Scratch::Reuse::Reuse() {
+  const std::lock_guard lock{spare_buffers().mutex};
+  ++spare_buffers().reusers;
+}
+
+Scratch::Reuse::~Reuse() {
+  const std::lock_guard lock{spare_buffers().mutex};
+  if (--spare_buffers().reusers == 0) spare_buffers().kept.clear();
+}
+
+Scratch::~Scratch() {
+  if (large_.size() == 0) return;
+  const ForkDelay delay;
+  const std::lock_guard lock{spare_buffers().mutex};
+  if (spare_buffers().reusers > 0) spare_buffers().kept.push_back(std::move(large_));
+}
+
 std::byte* Scratch::try_of(std::size_t bytes) {
   if (bytes <= buffer_.size() && !buffer_.empty()) return buffer_.data();
-  *this = {};
+  small_.reset(), large_ = {}, buffer_ = {};
+  const std::size_t with_room_to_grow = bytes + bytes / 32 + 1;
   if (bytes < kLargeScratchBytes) {
-    const std::size_t with_room_to_grow = bytes + bytes / 8 + 1;
     small_ = std::make_unique_for_overwrite<std::byte[]>(with_room_to_grow);
     buffer_ = {small_.get(), with_room_to_grow};
-  } else if (auto pages = claim_pages(bytes, Need::vital)) {
+  } else if (auto spare = take_spare(bytes)) {
+    large_ = std::move(*spare);
+    buffer_ = {large_.data(), large_.size()};
+  } else if (auto pages = claim_pages(with_room_to_grow, Need::vital)) {
     large_ = std::move(*pages);
-    buffer_ = {large_.data(), bytes};
+    buffer_ = {large_.data(), large_.size()};
     large_.commit(buffer_);
   }
   return buffer_.data();

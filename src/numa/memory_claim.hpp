@@ -43,6 +43,20 @@ std::optional<Pages> claim_pages(std::size_t bytes, Need need, int domain = -1);
 /// A buffer that grows, and is not zeroed. For one thread.
 class Scratch {
 public:
+  /// While one lives, a large buffer that any thread is done with is kept for the next. Fresh pages cost a third as
+  /// much as inflating into them. It needs a `ForkDelay`.
+  struct Reuse {
+    Reuse();
+    Reuse(const Reuse&) = delete;
+    Reuse& operator=(const Reuse&) = delete;
+    ~Reuse();
+  };
+
+  Scratch() = default;
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
   /// Null if memory has no room.
   std::byte* try_of(std::size_t bytes);
   /// The same, for a chunk of `source`; it throws instead.

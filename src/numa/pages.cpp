@@ -48,14 +48,16 @@ std::size_t round_up_to_pages(std::size_t bytes) { return round_up(bytes, page_b
 
 Pages Pages::reserve(std::size_t bytes, std::size_t mapped_bytes) {
   const std::size_t mapped = round_up_to_pages(mapped_bytes);
-  void* reserved = mmap(nullptr, mapped + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  // Small mappings lie side by side, so that thousands share their page tables.
+  const std::size_t slack = mapped >= kHugePage ? kHugePage : 0;
+  void* reserved = mmap(nullptr, mapped + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reserved == MAP_FAILED) refuse("map", bytes);
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(reserved) % kHugePage;
+  const std::size_t lead = slack > 0 ? -reinterpret_cast<std::uintptr_t>(reserved) % slack : 0;
   Pages pages;
   pages.mapping_ = {static_cast<std::byte*>(reserved) + lead, mapped};
   pages.bytes_ = bytes;
   if (lead > 0) munmap(reserved, lead);
-  munmap(pages.data() + mapped, kHugePage - lead);
+  if (slack > 0) munmap(pages.data() + mapped, slack - lead);
   return pages;
 }
 

@@ -52,6 +52,9 @@ TEST(Plan, FollowsFromTheGridTheOptionsAndTheResources) {
   const Resources one = resources_of(1), four = resources_of(4), by_file = resources_of(4, Transport::file);
   Resources clients = four;
   clients.every_node_has_an_owner = false;
+  Resources funneled = four;
+  funneled.every_thread_can_fetch = false;
+  funneled.largest_possible_bytes = 512 * kMiB;
   const auto blocks = Holding::stored_blocks, dense = Holding::dense;
   const std::vector<Row> rows{
       {"fits a node", 4096, {}, false, four, replicated, dense},
@@ -59,6 +62,8 @@ TEST(Plan, FollowsFromTheGridTheOptionsAndTheResources) {
       {"fits nowhere", 8193, {}, false, four, on_demand, Holding::on_demand},
       {"too large for one node", 4097, {}, false, one, on_demand, Holding::on_demand},
       {"must be loaded", 8193, {.storage = loaded}, false, four, distributed, blocks, Transport::rma},
+      {"must be loaded for threads that cannot fetch", 8193, {.storage = loaded}, false, funneled, replicated, dense},
+      {"must be loaded with no transport", 8193, {.storage = loaded}, false, by_file, replicated, dense},
       {"has few readers", 8193, {.readers = 1}, false, four, distributed, blocks, Transport::rma},
       {"distributed over one node", 64, {.storage = distributed}, false, one, distributed, dense},
       {"copied between domains", 64, {.numa = Numa::copy}, false, one, replicated, blocks},
@@ -87,6 +92,11 @@ TEST(Plan, ShapesBlocksForWhereTheyComeFrom) {
   EXPECT_EQ(edges(grid_of(8192), {.storage = Storage::on_demand}), Edges(512, 128));
   EXPECT_EQ(edges(grid_of(8192, 500), {.storage = Storage::on_demand}), Edges(500, 500));
   EXPECT_EQ(edges(grid_of(8192), {.storage = Storage::on_demand, .block = {10, 9000}}), Edges(10, 8192));
+
+  for (GridDescription steps : {grid_of(4096), grid_of(4096, 32)}) {
+    steps.axes.emplace_back().size = 24;
+    EXPECT_EQ(make_plan(steps, {.storage = Storage::on_demand}, false, resources_of(1)).layout.edges()[2], 1);
+  }
 }
 
 TEST(Plan, HasOneBudgetForAllThreads) {

@@ -45,11 +45,11 @@ TEST(Readers, ManySlabsAndAThreadWithNoFile) {
     });
   Grid grid = mpi::open(MPI_COMM_WORLD, world_rank() == 0 ? file : "absent.nc",
                         {.storage = Storage::distributed, .numa = Numa::off, .readers = 1});
-  EXPECT_TRUE(read(grid, grid.all_cells()) == read(Grid::open(file), grid.all_cells()));
   if (!has_thread_multiple() && !on_one_node() && world_rank() > 0)
     std::jthread{[&] {
       expect_error(ErrorKind::mpi, "this rank has no file", [&] { read(grid, grid.all_cells()); });
     }}.join();
+  EXPECT_TRUE(read(grid, grid.all_cells()) == read(Grid::open(file), grid.all_cells()));
   grid.close();
 }
 

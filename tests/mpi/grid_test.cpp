@@ -32,13 +32,12 @@ void expect_whole_ramp(const Grid& grid) {
     }
 }
 
-void expect_path(const Grid& grid, Storage storage, Transport transport, bool other_thread_looked_up) {
+void expect_path(const Grid& grid, Storage storage, Transport transport, bool on_other_thread) {
   const bool crosses = storage == Storage::distributed && !on_one_node();
   EXPECT_EQ(grid.placement().storage, storage);
   EXPECT_EQ(grid.placement().transport, crosses ? std::optional{meant_by(transport)} : std::nullopt);
-  const bool by_mpi = crosses && meant_by(transport) != Transport::file;
-  const bool by_file = storage == Storage::on_demand || storage == Storage::direct || (crosses && !by_mpi) ||
-                       (by_mpi && other_thread_looked_up && !has_thread_multiple());
+  const bool by_mpi = crosses && meant_by(transport) != Transport::file && (!on_other_thread || has_thread_multiple());
+  const bool by_file = storage == Storage::on_demand || storage == Storage::direct || (crosses && !by_mpi);
   const Counters counters = mpi::counters(MPI_COMM_WORLD, grid);
   EXPECT_EQ(counters.mpi_transfers > 0, by_mpi);
   EXPECT_EQ(counters.file_loads > 0, by_file);
@@ -87,7 +86,6 @@ TEST(Matrix, EveryStorageAndTransportGivesTheSameBitsByItsOwnPath) {
         options.transport = transport;
         options.block.assign(options.block.size(), 3);
         options.cache = 1024;
-        options.numa = Numa::off;  // else the second thread might copy all that it needs from the first
         if (storage == Storage::distributed && !transport_works(transport)) {
           expect_error(ErrorKind::mpi, "transport", [&] { mpi::open(MPI_COMM_WORLD, file, options); });
           continue;
@@ -95,6 +93,8 @@ TEST(Matrix, EveryStorageAndTransportGivesTheSameBitsByItsOwnPath) {
         Grid grid = mpi::open(MPI_COMM_WORLD, file, options);
         EXPECT_TRUE(same_bits(model.check(grid, mine), expected));
         expect_path(grid, storage, transport, false);
+        grid.close();
+        grid = mpi::open(MPI_COMM_WORLD, file, options);  // else the cache might have all that the thread needs
         std::jthread{[&] { EXPECT_TRUE(same_bits(model.check(grid, mine), expected)); }}.join();
         expect_path(grid, storage, transport, true);
         grid.close();

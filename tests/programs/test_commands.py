@@ -63,7 +63,7 @@ class Commands(ProgramTest):
     def test_info_prints_the_plan(self):
         self.assertRegex(self.gridcache("info", "globe.nc").stdout, r"storage +replicated, [0-9.]+ KiB on this node")
         text = self.gridcache("info", "globe.nc", "--storage", "on_demand", "--block", "32,16").stdout
-        self.assertRegex(text, "storage +on_demand, in blocks of 32 x 16")
+        self.assertRegex(text, "storage +on_demand, in blocks of 360 x 181", "a compressed chunk is never cut")
 
     def test_info_explains_points_outside(self):
         arguments = ["info", "model.nc", "--variable", "vp", "--points", "-"]

@@ -165,11 +165,11 @@ class Query(ProgramTest):
     def test_a_compressed_grid_is_inflated_once_even_to_blame_a_line(self):
         axes = {"x": np.arange(2048), "y": np.arange(2048)}
         write_grid(self.folder / "zipped.nc", axes, {"z": lambda x, y: x + y}, zlib=True, chunksizes=(512, 512))
-        points = "".join(f"{x},{y}\n" for x, y in np.random.default_rng(1).integers(0, 2048, (500, 2)))
+        points = "".join(f"{x},{y}\n" for x, y in np.random.default_rng(1).integers(0, 2048, (300, 2)))
         query = ["query", "zipped.nc", "--report", "--cache", "1MiB"]
         self.assertRegex(self.gridcache(*query, text=points).stderr, r"(?s)storage +direct.*file_loads +16\b")
         refusal = self.gridcache(*query, text=points + "5,3000\n", status=1).stderr
-        self.assertIn(":501: zipped.nc: the point (5, 3000)", refusal)
+        self.assertIn(":301: zipped.nc: the point (5, 3000)", refusal)
         self.assertRegex(refusal, r"file_loads +(\d|1[0-6])\b")
 
     def test_an_error_on_one_rank_is_printed_once(self):

@@ -170,11 +170,10 @@ class Sharing(ProgramTest):
 
     @needs_namespaces
     def test_without_shared_memory_each_has_a_private_copy(self):
-        none = confined("echo 4096 > /proc/sys/kernel/shmmax", "--ipc")
-        holder = self.start(before=none).wait()
+        small, none = (confined(f"echo {most} > /proc/sys/kernel/shmmax", "--ipc") for most in (32 << 20, 0))
+        holder = self.start(before=small).wait()
         self.assertEqual((holder.sum, holder.report["shared"]), (self.total, False))
-        apart = confined("true", "--ipc")
-        for command in [[*none, *launcher(2)], [*launcher(2), *apart]]:
+        for command in [[*small, *launcher(2)], [*none, *launcher(2)], [*launcher(2), *confined("true", "--ipc")]]:
             done = self.execute(*command, GRIDCACHE, "stats", "map.nc", "--report", "--storage", "replicated")
             self.assertIn("16777216", done.stdout)
             self.assertRegex(done.stderr, "replicated, 64 MiB")

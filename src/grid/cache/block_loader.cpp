@@ -64,6 +64,8 @@ void BlockLoader::load(std::span<const std::int64_t> blocks, LoadSpan& span, con
   const bool is_first = !std::exchange(has_loaded_, true);  // and so has come from no direction
   const BlockPool::Asker me = asker(span);
   const std::size_t foreseen_before = foreseen_.size();
+  std::optional<Scratch::Reuse> reuse;
+  if (blocks.size() > 1) reuse.emplace();
   for (std::size_t done = 0; done < blocks.size();) {
     Holding wave{shared_.pool};
     shared_.pool.hold(blocks.subspan(done, std::min(kBlocksInFlight, blocks.size() - done)), me, true, wave.frames);

@@ -1,5 +1,6 @@
 #include "grid/cache/cell_access.hpp"
 
+#include <atomic>
 #include <cassert>
 
 #include "base/fail.hpp"
@@ -7,9 +8,19 @@
 #include "numa/topology.hpp"
 
 namespace gridcache::detail {
+namespace {
+
+/// The tables of many levels begin at different places in their pages, or they would evict each other from the
+/// processor's cache.
+constexpr std::size_t kTableShifts = 63, kTableShiftBytes = 64;
+std::atomic<std::size_t> tables_made = 0;
+
+}  // namespace
 
 CellAccess::CellAccess(std::unique_ptr<SharedBlockState> shared, Recorder& recorder)
-    : dense_{recorder.placement().block.empty() ? shared->store->pages.data() : nullptr},
+    : table_pages_{(kMaxThreads + 1) * sizeof(void*) + kTableShifts * kTableShiftBytes},
+      table_{reinterpret_cast<ThreadState**>(table_pages_.data() + tables_made++ % kTableShifts * kTableShiftBytes)},
+      dense_{recorder.placement().block.empty() ? shared->store->pages.data() : nullptr},
       strides_{strides_of(shared->layout.all_cells().count, shared->cell_bytes)},
       layout_{shared->layout},
       shared_{std::move(shared)},

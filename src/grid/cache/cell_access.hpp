@@ -62,10 +62,11 @@ public:
 
 private:
   /// By thread slot. Only a slot's thread reads its entry, and entry 0 stays null.
-  [[nodiscard]] ThreadState** table() const noexcept { return reinterpret_cast<ThreadState**>(table_.data()); }
+  [[nodiscard]] ThreadState** table() const noexcept { return table_; }
   [[nodiscard]] ThreadState& enrol() const;
 
-  Pages table_{(kMaxThreads + 1) * sizeof(void*)};
+  Pages table_pages_;
+  ThreadState** table_;
   const std::byte* dense_;
   Index strides_;
   BlockLayout layout_;

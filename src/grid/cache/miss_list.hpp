@@ -21,6 +21,7 @@ public:
         {static_cast<std::uint32_t>(place.offset), static_cast<std::uint32_t>(buffer_index), point, group - 1});
   }
 
+  void reserve(std::size_t cells) { cells_.reserve(cells); }
   [[nodiscard]] std::size_t size() const noexcept { return cells_.size(); }
   [[nodiscard]] std::int64_t block_count() const noexcept { return std::ssize(groups_); }
   void for_each_block(auto&& visit) const {

@@ -46,8 +46,13 @@ public:
   /// of its strips the weights again, and `finish()` follows once it has its addresses too.
   void fetch_if_due(Strip& strip, std::size_t done, std::size_t all, auto&& locate, auto&& finish) {
     if (put_aside_.empty()) return;
-    if (done < all && !round_cells_)
-      round_cells_ = thread_.blocks->round_cells(misses_, (all - done) * level_.stencil.corners, demand_);
+    if (done < all && !round_cells_) {
+      const std::size_t cells_left = (all - done) * level_.stencil.corners;
+      round_cells_ = thread_.blocks->round_cells(misses_, cells_left, demand_);
+      const std::size_t most = std::min(*round_cells_, cells_left) + first_copy(2);
+      misses_.reserve(most);
+      copies_.reserve(most * level_.cell_bytes);
+    }
     if (done < all && first_copy(put_aside_.size()) < *round_cells_) return;
     demand_.single = all == 1;
     demand_.rounds_left = static_cast<double>(all - done) / static_cast<double>(done - put_aside_.front());

@@ -43,7 +43,7 @@ struct Descent {
     answer(*levels.front(), first, take_covered(), missing);
   }
 
-  /// Each point waits in the queue of the next level that may cover it.
+  /// Each point waits in the queue of the next level that covers it.
   void follow_index(std::span<const Level* const> levels, const LevelIndex& index, std::size_t first, std::size_t count,
                     Missing missing) {
     struct Waiting {
@@ -54,19 +54,17 @@ struct Descent {
     std::vector<std::uint32_t> fronts(levels.size(), nobody);
     std::vector<Waiting> waiting(count);
     const auto queue = [&](std::uint32_t i, const std::uint32_t* candidate) {
+      std::array<double, kMaxDimensions> point;
+      for (std::size_t d = 0; d < points.dimensions; ++d) point[d] = points.coordinate(first + i, d);
+      if (candidate == nullptr) candidate = index.candidates(point.data());
+      while (*candidate > 0 && !levels[*candidate]->covers(point.data())) ++candidate;
       waiting[i] = {candidate, std::exchange(fronts[*candidate], i)};
     };
-    for (std::uint32_t i = nobody; i-- > 0;) queue(i, index.candidates(points[first + i].data()));
+    for (std::uint32_t i = nobody; i-- > 0;) queue(i, nullptr);
 
     for (std::size_t n = levels.size(); n-- > 0;) {
       std::size_t taken = 0;
-      for (std::uint32_t next = fronts[n]; next != nobody;) {
-        const std::uint32_t i = std::exchange(next, waiting[next].behind);
-        if (n == 0 || levels[n]->covers(points[first + i].data()))
-          asked[taken++] = i;
-        else
-          queue(i, waiting[i].candidate + 1);
-      }
+      for (std::uint32_t i = fronts[n]; i != nobody; i = waiting[i].behind) asked[taken++] = i;
       // In the caller's order, so that an error names the first point at fault.
       if (n == 0) std::sort(asked.get(), asked.get() + taken);
       if (taken > 0) answer(*levels[n], first, taken, n == 0 ? missing : Missing::nan);

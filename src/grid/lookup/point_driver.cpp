@@ -174,12 +174,12 @@ struct LinearWithoutBranch : rules::Linear {
   }
 };
 
-/// Finds the corners of a linear lookup in a dense grid.
-template <std::size_t Dims>
+/// Finds the corners of a linear lookup.
+template <std::size_t Dims, bool Dense>
 struct LinearCorners : Corners<Dims, rules::Linear> {
   using Method = rules::Linear;
   static constexpr std::size_t kDims = Dims;
-  static constexpr bool kDense = true;
+  static constexpr bool kDense = Dense;
 
   [[gnu::always_inline]] bool try_find(const Level& level, const ThreadState& thread, const double* given) {
     const auto point = load_point<Dims>(level, thread, given);
@@ -193,8 +193,15 @@ struct LinearCorners : Corners<Dims, rules::Linear> {
         return false;
       this->set_taps(d, axis, index);
     }
-    this->find_in_array(level);
-    return true;
+    if constexpr (Dense) {
+      this->find_in_array(level);
+      return true;
+    } else {
+      Stencil<LinearCorners::kMost> stencil{level.cells.layout()};
+#pragma GCC unroll 4
+      for (std::size_t d = 0; d < Dims; ++d) stencil.add(d, this->taps[d]);
+      return stencil.find(*thread.blocks, this->cells.data());
+    }
   }
 
   template <class Reader>
@@ -314,8 +321,9 @@ void install(Level& level) {
   even ? visit_nearest_cell<Dims, true>(level, install_nearest)
        : visit_nearest_cell<Dims, false>(level, install_nearest);
   if constexpr (std::is_same_v<Method, rules::Linear> && Dims != kAny)
-    if (level.cells.dense() != nullptr && !level.decoding.has_directions && !level.decoding.has_classes)
-      install_fast_path(LinearCorners<Dims>{});
+    if (!level.decoding.has_directions && !level.decoding.has_classes)
+      level.cells.dense() != nullptr ? install_fast_path(LinearCorners<Dims, true>{})
+                                     : install_fast_path(LinearCorners<Dims, false>{});
 }
 
 template <class Result, class... Output>

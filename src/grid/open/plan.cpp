@@ -30,15 +30,24 @@ std::int64_t stencil_blocks(const Index& shape, const Index& edges, Interpolatio
                              [&]<class Method>(Method) { return rules::corner_count<Method>(cut_axes); });
 }
 
-/// Rows are read faster the longer they are, but a cube of half the cache must fit it wherever its borders lie.
-std::int64_t row_cells(const GridDescription& grid, std::int64_t cache_cells) {
-  const auto axes = std::ranges::count_if(grid.axes, [](const Axis& axis) { return axis.size > 1; });
-  const double side = std::pow(static_cast<double>(cache_cells), 1.0 / static_cast<double>(std::max(axes, 1L)));
+/// The edge of the largest cube of cells that the cache holds, where an axis that is shorter counts whole.
+double side_of_cache(const GridDescription& grid, std::int64_t cache_cells) {
+  Index sizes = grid.shape();
+  std::ranges::sort(sizes);
+  auto cells = static_cast<double>(cache_cells);
+  for (std::size_t d = 0;; cells /= static_cast<double>(sizes[d++])) {
+    const double side = std::pow(cells, 1.0 / static_cast<double>(kMaxDimensions - d));
+    if (side < static_cast<double>(sizes[d]) || d + 1 == kMaxDimensions) return side;
+  }
+}
+
+/// Rows are read faster the longer they are.
+std::int64_t row_cells(const GridDescription& grid, std::int64_t most_cells) {
   const auto element_bytes =
       static_cast<std::int64_t>(grid.cell_bytes / std::max<std::size_t>(grid.variables.size(), 1));
-  const std::int64_t cells = std::clamp(static_cast<std::int64_t>(side / 3), kShortestRowBytes / element_bytes,
-                                        kLongestRowBytes / element_bytes);
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(cells)));
+  const std::int64_t cells =
+      std::clamp(most_cells, kShortestRowBytes / element_bytes, kLongestRowBytes / element_bytes);
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(cells, 1))));
 }
 
 /// Doubles the shortest edge that can still grow, while the block has at most `most_cells`.
@@ -55,6 +64,20 @@ Index grow(Index edges, const Index& longest, std::int64_t most_cells) {
   }
 }
 
+/// As `grow`, so that lookups which need half the cache fit it, be they in a cube or in one step or layer: along the
+/// first two axes by whole multiples up to `reach`, and along each other only once the faster ones are whole.
+Index grow_flat(Index edges, const Index& longest, const Index& shape, std::int64_t reach, std::int64_t most_cells) {
+  Index allowed = edges;
+  for (std::size_t d = 0, cut_axes = 0; d < kMaxDimensions; ++d) {
+    if (shape[d] == 1) continue;
+    if (++cut_axes > 2 && !std::equal(edges.begin(), edges.begin() + d, shape.begin())) break;
+    allowed[d] = shape[d] <= 3 * reach ? longest[d]
+                                       : std::min(std::max(reach / edges[d], std::int64_t{1}) * edges[d], longest[d]);
+    if (cut_axes > 1) edges = grow(edges, allowed, most_cells);
+  }
+  return grow(edges, allowed, most_cells);
+}
+
 /// Blocks that are read from the file one by one follow its chunks or rows; the others are compact. A compressed chunk
 /// is never cut, however large: it would be inflated for each of its blocks.
 BlockLayout choose_blocks(const GridDescription& grid, const Options& options, const Resources& resources,
@@ -66,6 +89,8 @@ BlockLayout choose_blocks(const GridDescription& grid, const Options& options, c
   const std::int64_t preferred = (reads_file ? kFileBlockBytes : kCompactBlockBytes) / cell_bytes;
   const std::int64_t most_cells = std::min(preferred, std::max<std::int64_t>(cache_cells / (8 * stencil), 64));
 
+  const auto reach = static_cast<std::int64_t>(side_of_cache(grid, cache_cells) / 3);
+
   Index edges = kOnes, longest = shape, unit = kOnes;
   const std::int64_t chunk_cells = product(grid.chunk);
   const bool takes_whole_chunks = reads_file && chunk_cells > 1 && (grid.compressed || chunk_cells <= most_cells);
@@ -74,7 +99,7 @@ BlockLayout choose_blocks(const GridDescription& grid, const Options& options, c
     if (grid.compressed) unit = grid.chunk;
   } else if (reads_file) {
     if (chunk_cells > 1) longest = grid.chunk;
-    edges[0] = std::max<std::int64_t>(std::min({row_cells(grid, cache_cells), most_cells, longest[0]}), 1);
+    edges[0] = std::max<std::int64_t>(std::min({row_cells(grid, reach), most_cells, longest[0]}), 1);
   }
   Index asked = kOnes;
   for (std::size_t d = 0; d < options.block.size(); ++d) {
@@ -84,7 +109,7 @@ BlockLayout choose_blocks(const GridDescription& grid, const Options& options, c
   }
   if (product(asked) > 1 && product(edges) > std::max(kMaxBlockBytes / cell_bytes, product(unit)))
     fail(ErrorKind::option, "{}: block: a block may have at most {}", grid.source, format_bytes(kMaxBlockBytes));
-  edges = grow(edges, longest, most_cells);
+  edges = reads_file ? grow_flat(edges, longest, shape, reach, most_cells) : grow(edges, longest, most_cells);
 
   Index shift{};
   for (std::size_t d = 0; reads_file && d < kMaxDimensions; ++d) shift[d] = grid.chunk_shift[d] % edges[d];
