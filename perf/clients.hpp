@@ -36,10 +36,8 @@ using Client = std::function<void(const Batches&)>;
 
 inline Client open_in_cpp(const std::string& yaml) {
   return [grid = gridcache::Catalog::load(yaml).grid("z")](const Batches& work) {
-    work.each(
-        [&grid, coordinates = work.size * work.dims, numbers = work.size * work.fields](auto* points, auto* values) {
-          grid.sample({points, coordinates}, std::span{values, numbers});
-        });
+    work.each([&grid, coordinates = work.size * work.dims, numbers = work.size * work.fields](
+                  auto* points, auto* values) { grid.sample({points, coordinates}, std::span{values, numbers}); });
   };
 }
 

@@ -84,9 +84,7 @@ void linear(Bench& bench, const GridKind& kind, const std::string& name) {
   const Work stops = plan("mesh", kind, stencils), corners = plan("corners", kind, count);
   const auto figures = bench.medians(
       7, {timed(1e9 / static_cast<double>(stencils),
-                [&] {
-                  grid.sample(stops.positions, {values.data(), stencils * kind.fields});
-                }),
+                [&] { grid.sample(stops.positions, {values.data(), stencils * kind.fields}); }),
           !asagi ? nullptr : checked_nanoseconds(corners.expected, corner_values, kind.fields, stencils, [&] {
             asagi->look_up(corners.positions.data(), count, corner_values.data());
           })});

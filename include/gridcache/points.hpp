@@ -33,7 +33,8 @@ class Columns {
 public:
   /// One array of doubles is left to the `sample` for interleaved points.
   template <std::convertible_to<Column>... Each>
-  Columns(const Each&... each) requires(sizeof...(Each) > 1 || (std::same_as<Each, Column> || ...))
+  Columns(const Each&... each)
+    requires(sizeof...(Each) > 1 || (std::same_as<Each, Column> || ...))
       : listed_{Column{each}...}, size_{sizeof...(Each)} {}
   template <std::convertible_to<std::span<const Column>> Range>
   Columns(const Range& all) : borrowed_{std::data(all)}, size_{std::size(all)} {}

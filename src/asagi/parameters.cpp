@@ -57,20 +57,16 @@ bool Parameters::apply(const std::string& name, std::string_view value, PerLevel
   } else if (name == "interpolation") {
     interpolates_ = is_linear(value);
   } else if (name == "time_dimension") {
-    time_dimension_ = whole_number(
-        value, [](std::int64_t n) { return n >= -1; }, "-1 or a coordinate's number");
+    time_dimension_ = whole_number(value, [](std::int64_t n) { return n >= -1; }, "-1 or a coordinate's number");
   } else if (name == "variable") {
     level.variable = value;
   } else if (name == "cache_size") {
-    level.cache_blocks = whole_number(
-        value, [](std::int64_t n) { return n >= 0; }, "a number of blocks");
+    level.cache_blocks = whole_number(value, [](std::int64_t n) { return n >= 0; }, "a number of blocks");
   } else if (axis >= 0) {
-    const std::int64_t edge = whole_number(
-        value, [](std::int64_t) { return true; }, "a whole number");
+    const std::int64_t edge = whole_number(value, [](std::int64_t) { return true; }, "a whole number");
     if (axis < std::ssize(level.block_edges)) level.block_edges[static_cast<std::size_t>(axis)] = edge == 0 ? 64 : edge;
   } else if (name == "cache_hand_spread") {
-    whole_number(
-        value, [](std::int64_t) { return true; }, "a whole number");  // our eviction has no hands
+    whole_number(value, [](std::int64_t) { return true; }, "a whole number");  // our eviction has no hands
   } else {
     return false;
   }

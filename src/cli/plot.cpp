@@ -158,8 +158,7 @@ public:
       return x < axis(n).lower || x > axis(n).upper || (!axis(n).edges.empty() && !axis(n).covers(x));
     };
     if (is_map())
-      figure.draw_map(
-          values_, [&](int column, int row) { return beyond(0, column) || beyond(1, row); }, values);
+      figure.draw_map(values_, [&](int column, int row) { return beyond(0, column) || beyond(1, row); }, values);
     else
       figure.draw_curve(values_);
     for (const bool inside : {true, false}) {

@@ -27,7 +27,7 @@ FileOnDisk::FileOnDisk(const std::filesystem::path& path)
 }
 
 FileOnDisk::Stamp FileOnDisk::stamp() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) fail(ErrorKind::file, "{}: {}", name_, system_message());
   const auto nanoseconds = [](const timespec& time) { return time.tv_sec * kSecond + time.tv_nsec; };
   return {status.st_dev,
@@ -86,7 +86,7 @@ void FileOnDisk::require_unchanged() const {
 }
 
 void FileOnDisk::require_same_name() const {
-  struct stat status {};
+  struct stat status{};
   if (stat(name_.c_str(), &status) != 0 || status.st_ino != stamp_.inode) refuse_change();
 }
 

@@ -113,7 +113,7 @@ Order order_of_points(GridDescription& grid, const Order& chosen, const Options&
   if (order.empty()) fail(ErrorKind::option, "{}: slice: at least one axis must be left", grid.source);
   if (named.size() == order.size()) return named;
 
-  const auto find = [&](bool Axis::*is_it) {
+  const auto find = [&](bool Axis::* is_it) {
     return std::ranges::find_if(order, [&](std::size_t d) { return grid.axes[d].*is_it && grid.axes[d].size > 1; });
   };
   const auto latitude = find(&Axis::latitude), longitude = find(&Axis::longitude);

@@ -11,7 +11,7 @@ namespace gridcache::detail {
 
 int segment_namespace() try {
   (void)Pages::create_segment(1, 1);
-  struct stat status {};
+  struct stat status{};
   stat("/proc/self/ns/ipc", &status);  // a kernel without it has one namespace
   return static_cast<int>((status.st_ino + std::uint64_t{1'000'003} * geteuid()) % INT_MAX);
 } catch (const Error&) {

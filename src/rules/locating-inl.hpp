@@ -90,8 +90,7 @@ template <class Ops, Indexing Kind>
 GRIDCACHE_HOST_DEVICE Real<Ops> fractional_index(const AxisView& axis, Real<Ops> x) {
   if (axis.even) [[likely]]
     return even_index<Ops>(axis, x);
-  return Ops::each(
-      x, [&](double one) __attribute__((always_inline)) { return uneven_index<Kind>(axis, one); });
+  return Ops::each(x, [&](double one) __attribute__((always_inline)) { return uneven_index<Kind>(axis, one); });
 }
 
 /// The locator: the index of any coordinate, once it is shifted and clamped. Clears `inside` if it is outside.

@@ -102,9 +102,8 @@ TEST(Edges, GdalsPixelsAreCells) {
 
 TEST(Edges, AnArrayMayHaveThem) {
   EXPECT_EQ(from_array({{{.nodes = {1, 16}, .edges = {0, 2, 2, 30}}}}, std::array{1, 3}).at({3}), 3);
-  expect_error(ErrorKind::usage, "cells overlap", [] {
-    from_array({{{.nodes = {1, 16}, .edges = {0, 9, 2, 30}}}}, std::array{1, 3});
-  });
+  expect_error(ErrorKind::usage, "cells overlap",
+               [] { from_array({{{.nodes = {1, 16}, .edges = {0, 9, 2, 30}}}}, std::array{1, 3}); });
 }
 
 TEST(SingleNode, WithUnitsOrBoundsHoldsOnlyThere) {

@@ -94,9 +94,8 @@ TEST(Coordinates, ACurvilinearGridIsReadButNotLookedUp) {
     expect_error(ErrorKind::file, "curvilinear", [&] { Grid::open(file, with("region=0:1")); });
     expect_error(ErrorKind::file, "curvilinear", [&] { Grid::open(file, with("axes=lon,lat")); });
   }
-  expect_error(ErrorKind::file, "curvilinear", [] {
-    Grid::open({.levels = {{ramp(9, 9)}, {map_with(kPair, kSheared)}}});
-  });
+  expect_error(ErrorKind::file, "curvilinear",
+               [] { Grid::open({.levels = {{ramp(9, 9)}, {map_with(kPair, kSheared)}}}); });
 }
 
 TEST(Coordinates, ProjectedAxesStayAndOnesThatAreNoDegreesDoNotCount) {

@@ -213,9 +213,8 @@ TEST(Levels, TheFinestWithAValueAnswers) {
     EXPECT_THAT(grid.at({points[p]}), ::testing::NanSensitiveDoubleEq(values[p]));
   EXPECT_EQ(grid->level(1).at({2.7}), 2);
   expect_error(ErrorKind::usage, "no level 3", [&] { return grid->level(3); });
-  expect_error(ErrorKind::levels, "levels do not match", [] {
-    Grid::open({.levels = {{line("0", "1")}, {ramp(2, 2)}}});
-  });
+  expect_error(ErrorKind::levels, "levels do not match",
+               [] { Grid::open({.levels = {{line("0", "1")}, {ramp(2, 2)}}}); });
 }
 
 TEST(Levels, ThatWouldBeMisreadAreRefused) {

@@ -108,9 +108,8 @@ TEST(Plan, HasOneBudgetForAllThreads) {
 
 TEST(Plan, RefusesWhatCannotBeMet) {
   const Resources by_file = resources_of(4, Transport::file);
-  expect_error(ErrorKind::option, "3 edges for 2", [&] {
-    make_plan(grid_of(9), {.block = {1, 1, 1}}, false, by_file);
-  });
+  expect_error(ErrorKind::option, "3 edges for 2",
+               [&] { make_plan(grid_of(9), {.block = {1, 1, 1}}, false, by_file); });
   expect_error(ErrorKind::option, "from memory", [&] {
     make_plan(grid_of(9), {.storage = Storage::distributed, .transport = Transport::file}, true, by_file);
   });

@@ -74,9 +74,8 @@ TEST(Units, LevelsTakeThoseOfLevel0) {
 TEST(Levels, InOtherFramesAreRefused) {
   const auto refused = [](const char* words, const std::string& coarse, const std::string& fine,
                           const std::string& nodes = "4, 6") {
-    expect_error(ErrorKind::levels, words, [&] {
-      Grid::open({.levels = {{line("0, 10", "1, 1", coarse)}, {line(nodes, "2, 2", fine)}}});
-    });
+    expect_error(ErrorKind::levels, words,
+                 [&] { Grid::open({.levels = {{line("0, 10", "1, 1", coarse)}, {line(nodes, "2, 2", fine)}}}); });
   };
   refused("reproject", "x:units = \"degrees_east\";", "x:units = \"m\";", "5e5, 6e5");
   refused("reproject", "x:units = \"degrees_east\";", "", "5e5, 6e5");
@@ -126,9 +125,8 @@ TEST(Slice, AndAScaleMeanTheSameOnEveryLevel) {
   EXPECT_EQ(nested("axes=depth:-1000").at({5, -4000}), 3);
   EXPECT_EQ(nested("axes=depth:1:5").at({5, 6}), 2);
   const auto upward = level("m", "depth:positive = \"up\"; data: depth = 0, 5000; x = 4, 6;");
-  expect_error(ErrorKind::levels, "counts up", [&] {
-    Grid::open({.levels = {{coarse, with("slice=depth=4")}, {upward, with("slice=depth=4")}}});
-  });
+  expect_error(ErrorKind::levels, "counts up",
+               [&] { Grid::open({.levels = {{coarse, with("slice=depth=4")}, {upward, with("slice=depth=4")}}}); });
 }
 
 TEST(Outside, MayDifferAlongEachAxis) {

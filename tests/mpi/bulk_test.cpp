@@ -77,9 +77,8 @@ TEST(FromArray, AnswersLikeTheFile) {
   }
   const ArrayLayout line{{{.size = 4}}};
   EXPECT_EQ(from_array(line, std::array<std::uint16_t, 4>{1, 2, 65535, 4}).at({2}), 65535);
-  expect_error(ErrorKind::usage, "each cell of the array once", [&] {
-    mpi::from_array(MPI_COMM_WORLD, line, {{0}, {2}}, std::array{1, 2});
-  });
+  expect_error(ErrorKind::usage, "each cell of the array once",
+               [&] { mpi::from_array(MPI_COMM_WORLD, line, {{0}, {2}}, std::array{1, 2}); });
   expect_error(ErrorKind::usage, "needs 4, but 2", [&] { from_array(line, std::array{1, 2}); });
 }
 

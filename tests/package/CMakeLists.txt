@@ -1,5 +1,5 @@
 # A user's project, which builds the examples: against an installation, or from the git repository GRIDCACHE_URL.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(user C CXX Fortran)
 
 if(GRIDCACHE_URL)

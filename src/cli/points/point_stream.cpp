@@ -54,7 +54,7 @@ std::vector<TextPiece> split_records(const TextPiece& whole, std::size_t count, 
 PointStream::PointStream(const std::string& path)
     : name_{path == "-" ? "standard input" : path},
       file_{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)} {
-  struct stat status {};
+  struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) fail(ErrorKind::file, "{}: {}", name_, system_message());
   file_bytes_ = static_cast<std::size_t>(status.st_size);
 }

@@ -85,10 +85,7 @@ public:
   [[nodiscard]] Value allreduce(Value mine, auto&& merge) const {
     Value theirs = mine;
     allreduce(
-        std::as_writable_bytes(std::span{&theirs, 1}),
-        [&] {
-          return std::as_bytes(std::span{&mine, 1});
-        },
+        std::as_writable_bytes(std::span{&theirs, 1}), [&] { return std::as_bytes(std::span{&mine, 1}); },
         [&](auto /*bytes*/, bool replaces) { mine = replaces ? theirs : merge(mine, theirs); });
     return mine;
   }

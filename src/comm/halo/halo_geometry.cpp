@@ -76,7 +76,7 @@ std::map<int, HaloTraffic> HaloGeometry::traffic(const std::vector<HaloWidth>& w
 }
 
 void HaloGeometry::add_pieces(const std::vector<std::vector<Segment>>& segments, std::map<int, HaloTraffic>& traffic,
-                              HaloPieces HaloTraffic::*side) const {
+                              HaloPieces HaloTraffic::* side) const {
   IndexBox choices;
   for (std::size_t d = 0; d < segments.size(); ++d) choices.count[d] = std::ssize(segments[d]);
   for_each_index(choices, [&](const Index& choice) {

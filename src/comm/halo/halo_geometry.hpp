@@ -48,7 +48,7 @@ private:
   /// Calls `visit(owner, index as the needer counts it, index as the owner does, count, is_ghost)`.
   void for_each_need(std::size_t d, int place, const HaloWidth& width, auto&& visit) const;
   void add_pieces(const std::vector<std::vector<Segment>>& segments, std::map<int, HaloTraffic>& traffic,
-                  HaloPieces HaloTraffic::*side) const;
+                  HaloPieces HaloTraffic::* side) const;
 
   std::vector<HaloDimension> dimensions_;
   bool corners_;

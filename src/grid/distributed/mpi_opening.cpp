@@ -100,9 +100,8 @@ std::vector<Grid> MpiOpening::open(const std::vector<std::vector<SourceSpec>>& g
     for (const std::vector<SourceSpec>& sources : grids) {
       require_agreement(job(), "the grid", fmt::format("{} levels", sources.size()));
       open_levels(participants(), sources, levels);
-      job().together([&] {
-        opened.push_back(GridState::make_grid({levels.end() - std::ssize(sources), levels.end()}));
-      });
+      job().together(
+          [&] { opened.push_back(GridState::make_grid({levels.end() - std::ssize(sources), levels.end()})); });
     }
   } catch (const CollectiveError&) {
     for (const auto& level : levels) level->close();

@@ -82,7 +82,7 @@ private:
     const std::size_t dimensions = known_or<Dims>(level_.dimensions), padded = strip.padded, count = strip.count;
     const BlockLayout layout = level_.cells.layout();  // a copy, which the stores below cannot alias
     const ThreadBlocks& blocks = *thread_.blocks;
-    const auto place = [&](std::size_t i, Stencil<kCorners> & stencil) __attribute__((always_inline)) {
+    const auto place = [&](std::size_t i, Stencil<kCorners>& stencil) __attribute__((always_inline)) {
 #pragma GCC unroll 4
       for (std::size_t d = 0; d < dimensions; ++d) {
         std::array<std::int64_t, kTaps> taps;

@@ -20,7 +20,7 @@ Counters snapshot(Counters& live) noexcept;
 
 struct CounterEntry {
   std::string_view name;
-  std::uint64_t Counters::*member;
+  std::uint64_t Counters::* member;
 };
 
 inline constexpr std::array kCounterTable{

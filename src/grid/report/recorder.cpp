@@ -101,11 +101,10 @@ LevelReport Recorder::report(const std::vector<RankSummary>& ranks) const {
   LevelReport report{level_.grid, level_.level, level_.source, level_.placement};
   for (const auto& [slot, thread] : thread_counters()) report.threads.push_back(thread);
   for (const RankSummary& rank : ranks) report.total += report.ranks.emplace_back(rank.counters);
-  report.spreads.push_back(spread_of(
-      "hits", report.ranks, [](const Counters& rank) { return rank.hits(); }, false));
+  report.spreads.push_back(spread_of("hits", report.ranks, [](const Counters& rank) { return rank.hits(); }, false));
   for (const CounterEntry& entry : kCounterTable)
-    report.spreads.push_back(spread_of(
-        entry.name, report.ranks, [&](const Counters& rank) { return rank.*entry.member; }, true));
+    report.spreads.push_back(
+        spread_of(entry.name, report.ranks, [&](const Counters& rank) { return rank.*entry.member; }, true));
   report.advice =
       advise(level_, report.total, std::ranges::max(ranks, {}, &RankSummary::cache_wanted_bytes).cache_wanted_bytes);
   return report;
