@@ -142,11 +142,13 @@ void particle_run(Bench& bench, const Forcing& forcing) {
     const std::uint64_t cache = forcing.step_bytes() * forcing.steps / 10;
     const Grid in_memory =
         Grid::open(path, {.interpolation = Interpolation::linear, .storage = gridcache::Storage::replicated});
-    const auto figures = bench.medians(
-        5, {[&] { return run_on(on_demand(path, cache, Interpolation::linear)); }, [&] { return run_on(in_memory); }});
+    const Grid all_cached = on_demand(path, 20 * cache, Interpolation::linear);
+    run_on(all_cached);
+    const auto figures = bench.medians(9, {[&] { return run_on(on_demand(path, cache, Interpolation::linear)); },
+                                           [&] { return run_on(all_cached); }, [&] { return run_on(in_memory); }});
     bench.row(fmt::format("particles, 24 steps, {}, chunks of {}^2, {}", forcing.form(path), forcing.chunk_edge,
                           in_batches ? "sample" : "at"),
-              "s", figures[0], "in memory", figures[1], 1 / 1.3);
+              "s", figures[0], "nothing to read", figures[1], 1 / 1.3, {.floor = figures[2]});
   }
 }
 

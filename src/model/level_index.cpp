@@ -16,7 +16,7 @@ struct Extent {
 using Extents = std::vector<const Extent*>;
 
 /// So that few points lie in a bin with the border between two tiles.
-constexpr double kBinsAcrossTile = 8;
+constexpr double kBinsAcrossTile = 24;
 constexpr int kMostDepth = 8;
 /// Levels that overlap a lot would else fill the lists with the square of their number.
 constexpr std::size_t kEntriesPerLevel = 512;
@@ -151,6 +151,17 @@ private:
   std::vector<Extent> extents_;  ///< from the finest level
 };
 
-LevelIndex::LevelIndex(std::span<const Geometry* const> levels) { root_ = Builder{*this, levels}.build(); }
+LevelIndex::LevelIndex(std::vector<const Geometry*> levels)
+    : levels_{std::move(levels)}, dimensions_{levels_.front()->axes().size()} {
+  for (const Geometry* level : levels_)
+    for (const AxisView& axis : level->axes()) {
+      Interval inside = axis.has_gaps ? Interval{kInfinity, -kInfinity} : axis.bounds;
+      if (axis.circle != 0)
+        inside = {std::max(inside.min, axis.unshifted.min), std::min(inside.max, axis.unshifted.max)};
+      surely_inside_.push_back(inside);
+      has_plain_bounds_ &= !axis.has_gaps && axis.circle == 0;
+    }
+  root_ = Builder{*this, levels_}.build();
+}
 
 }  // namespace gridcache::detail

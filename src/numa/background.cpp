@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "numa/fork.hpp"
+#include "numa/memory_claim.hpp"
 #include "numa/topology.hpp"
 
 namespace gridcache::detail::background {
@@ -63,6 +64,7 @@ private:
     numa::bind_thread(cpus_);  // and not to the one core of the thread that started it
     const sched_param no_priority{};
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);  // waking does not push the caller off its core
+    const Scratch::Reuse from_task_to_task;
     while (await_task()) run_next();
   }
 

@@ -1,5 +1,7 @@
 #include "numa/memory_claim.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <list>
 #include <mutex>
@@ -20,23 +22,32 @@ constexpr std::size_t kLargeScratchBytes = 8 << 20;
 constexpr std::uint64_t kAlwaysLeftBytes = 16 << 20;
 
 struct SpareBuffers {
-  std::mutex mutex;
   int reusers = 0;
   std::list<Pages> kept;
 };
 
-SpareBuffers& spare_buffers() {
-  static auto* const spare = new SpareBuffers;  // never destroyed: threads may read during exit
-  return *spare;
-}
+/// With its lock, which keeps a fork waiting.
+struct LockedSpares {
+  ForkDelay delay;
+  std::lock_guard<std::mutex> lock{mutex};
+  SpareBuffers& spare = instance();
+
+  static inline std::mutex mutex;
+  static SpareBuffers& instance() {
+    static auto* const buffers = [] {  // never destroyed: threads may read during exit
+      pthread_atfork(nullptr, nullptr, [] { instance() = {}; });
+      return new SpareBuffers;
+    }();
+    return *buffers;
+  }
+};
 
 /// One that fits; or else it frees all, to make room for a new one.
 std::optional<Pages> take_spare(std::size_t bytes) {
-  const ForkDelay delay;
-  const std::lock_guard lock{spare_buffers().mutex};
-  std::list<Pages>& kept = spare_buffers().kept;
-  const auto fitting =
-      std::ranges::find_if(kept, [&](const Pages& pages) { return pages.size() >= bytes && pages.size() < 2 * bytes; });
+  const LockedSpares locked;
+  std::list<Pages>& kept = locked.spare.kept;
+  const auto fits = [&](const Pages& pages) { return pages.size() >= bytes && pages.size() < 2 * bytes; };
+  const auto fitting = std::ranges::find_if(kept, fits);
   if (fitting == kept.end()) return kept.clear(), std::nullopt;
   Pages pages = std::move(*fitting);
   kept.erase(fitting);
@@ -62,7 +73,11 @@ bool has_room(const NodeMemory& memory, std::uint64_t bytes, Need need) {
 std::optional<Pages> claim_pages(std::size_t bytes, Need need, int domain) {
   const bool checks = bytes >= kLeastCheckedBytes || need == Need::optional;
   const MemoryTurn turn = checks ? MemoryTurn{bytes} : MemoryTurn{};
-  if (checks && !has_room(turn.memory(), bytes, need)) return std::nullopt;
+  if (checks && !has_room(turn.memory(), bytes, need)) {
+    if (need == Need::optional) return std::nullopt;
+    LockedSpares{}.spare.kept.clear();
+    if (!has_room(node_memory(), bytes, need)) return std::nullopt;
+  }
   Pages pages{bytes};
   if (domain >= 0 && numa::domain_count() > 1) numa::place({pages.data(), bytes}, domain);
   if (turn.is_tight()) pages.commit({pages.data(), bytes});
@@ -77,21 +92,17 @@ void refuse_chunk(std::string_view source, std::uint64_t bytes) {
        source, format_bytes(bytes), format_bytes(memory.limit_bytes), format_bytes(memory.free_bytes));
 }
 
-Scratch::Reuse::Reuse() {
-  const std::lock_guard lock{spare_buffers().mutex};
-  ++spare_buffers().reusers;
-}
+Scratch::Reuse::Reuse() { ++LockedSpares{}.spare.reusers; }
 
 Scratch::Reuse::~Reuse() {
-  const std::lock_guard lock{spare_buffers().mutex};
-  if (--spare_buffers().reusers == 0) spare_buffers().kept.clear();
+  const LockedSpares locked;
+  if (--locked.spare.reusers == 0) locked.spare.kept.clear();
 }
 
 Scratch::~Scratch() {
   if (large_.size() == 0) return;
-  const ForkDelay delay;
-  const std::lock_guard lock{spare_buffers().mutex};
-  if (spare_buffers().reusers > 0) spare_buffers().kept.push_back(std::move(large_));
+  const LockedSpares locked;
+  if (locked.spare.reusers > 0) locked.spare.kept.push_back(std::move(large_));
 }
 
 std::byte* Scratch::try_of(std::size_t bytes) {

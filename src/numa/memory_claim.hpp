@@ -44,7 +44,7 @@ std::optional<Pages> claim_pages(std::size_t bytes, Need need, int domain = -1);
 class Scratch {
 public:
   /// While one lives, a large buffer that any thread is done with is kept for the next. Fresh pages cost a third as
-  /// much as inflating into them. It needs a `ForkDelay`.
+  /// much as inflating into them.
   struct Reuse {
     Reuse();
     Reuse(const Reuse&) = delete;

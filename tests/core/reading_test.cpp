@@ -150,7 +150,7 @@ TEST(Costs, AreThoseThatWereMeasuredAndDecideTheFetch) {
     EXPECT_NEAR(meter.costs().block / truth.block, 1, 0.5);
     Payments payments{1000, 10};
     const std::vector<WantedCell> cells(50);
-    return FetchPolicy{payments}.batch_keeps({.cells = cells}, meter.costs(), false, 10'000, 0);
+    return FetchPolicy{payments, 0}.batch_keeps({.cells = cells}, meter.costs(), false, 10'000, 0);
   };
   EXPECT_TRUE(keeps_for_50_cells({.round_trip = 2000, .cell = 300, .block = 4000})) << "a fast network";
   EXPECT_FALSE(keeps_for_50_cells({.round_trip = 100'000, .cell = 20, .block = 500'000})) << "a slow one";

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <csignal>
 #include <fstream>
+#include <future>
 #include <latch>
 #include <map>
 #include <thread>
@@ -84,13 +85,14 @@ void write_large_file() {
   EXPECT(nc_close(id) == NC_NOERR);
 }
 
+bool is_loaded(const Grid& grid) { return grid.placement().storage == gridcache::Storage::replicated; }
+
 // These three write their own file, and expect to be limited to 300 MiB.
 
 void more_grids_than_memory() {
   write_large_file();
   std::vector<Grid> grids;
   while (grids.size() < 24) grids.push_back(Grid::open(file, {.share = false}));
-  const auto is_loaded = [](const Grid& grid) { return grid.placement().storage == gridcache::Storage::replicated; };
   EXPECT(std::ranges::count_if(grids, is_loaded) == 4);  // a quarter of the memory
   for (const Grid& grid : grids) grid.prefetch({{0, 0}, {2047, 2047}});
   for (const Grid& grid : grids) check(grid);
@@ -117,6 +119,12 @@ void opens_at_once() {
     }};
   threads.clear();
   EXPECT(refused > 0 && refused < kOpens / 2);
+
+  std::vector<std::future<Grid>> opens(kOpens);
+  for (auto& open : opens) open = std::async(std::launch::async, [] { return Grid::open(file, {.share = false}); });
+  std::vector<Grid> grids;
+  for (auto& open : opens) check(grids.emplace_back(open.get()));
+  EXPECT(std::ranges::count_if(grids, is_loaded) == 4);
 }
 
 void chunk_larger_than_memory() {

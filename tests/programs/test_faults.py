@@ -88,6 +88,17 @@ class Faults(ProgramTest):
         self.assertRegex(in_group(1000, 990, *roomy), "evictions +[1-9]", "a cache stops growing where memory ends")
 
     @needs_namespaces
+    def test_nodes_that_take_turns_at_one_machines_memory_do_not_wait_for_each_other(self):
+        setup = (
+            f"mount -t tmpfs none /sys/fs/cgroup && (cd /sys/fs/cgroup && mkdir memory && echo {2000 << 20} |"
+            "tee memory.max > memory/memory.limit_in_bytes)"
+        )
+        apart = confined(setup, "--ipc")
+        report = self.execute(*apart, GRIDCACHE, "stats", "large.nc", "--report", ranks=2).stderr
+        self.assertRegex(report, "storage +replicated")
+        self.assertRegex(report, r"seconds_opening +\S+ +\S+ +\d\.", "a turn is given up after 20 s")
+
+    @needs_namespaces
     def test_a_full_disk(self):
         # The second disk has room for the cells, but not for the axes too.
         for size, words in [(1, "it would take 64 MiB, but the disk has 1 MiB free"), (64, "No space left on device")]:

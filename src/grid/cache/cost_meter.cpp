@@ -16,6 +16,9 @@ void CostMeter::learn(double& each, int& observations, std::size_t count, double
   const double share = costs_.round_trip / expected;
   costs_.round_trip *= std::exp(step * share);
   each *= std::exp(step * (1 - share));
+  // What no quick trip could have included was spent waiting for the other side.
+  const double excess = each - nanoseconds / static_cast<double>(count);
+  if (costs_.round_trip > 0 && excess > 0) each -= excess, costs_.round_trip += excess;
 }
 
 void CostMeter::note_cells(std::size_t count, double nanoseconds) {

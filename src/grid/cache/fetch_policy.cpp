@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace gridcache::detail {
 namespace {
@@ -34,9 +35,10 @@ bool FetchPolicy::single_keeps(const WantedCells& group, const FetchCosts& costs
       (costs.round_trip + costs.cell * static_cast<double>(group.cells.size())) / (costs.round_trip + costs.block);
   // A lookup on a block's corner misses several in a row, so one good block must make up for some that seem bad.
   constexpr double kMostReturn = 16;
-  const double served = 1 + static_cast<double>(hits - std::exchange(hits_at_last_miss_, hits));
+  const double served = earned_share_of_hits_ * static_cast<double>(1 + hits - std::exchange(hits_at_last_miss_, hits));
   if (kept_last_) return_on_blocks_ += (std::min(served * share, kMostReturn) - return_on_blocks_) / 8;
-  return kept_last_ = has_room || return_on_blocks_ >= 1 || payments_.pay(group.block, share);
+  // Where two or three misses cost as much as the block, chance alone would bring them.
+  return kept_last_ = has_room || return_on_blocks_ >= 1 || payments_.pay(group.block, share / (1 + 2 * share));
 }
 
 bool FetchPolicy::batch_keeps(const WantedCells& group, const FetchCosts& costs, bool has_room, std::size_t round_cells,
@@ -47,9 +49,9 @@ bool FetchPolicy::batch_keeps(const WantedCells& group, const FetchCosts& costs,
 }
 
 std::int64_t FetchPolicy::blocks_per_trip(const FetchCosts& costs, std::uint64_t blocks_missed) {
-  const double boldness = blocks_missed < 64 ? 0 : (blocks_missed < 512 ? 4 : 8);
+  const double boldness = blocks_missed < 8 ? 0 : (blocks_missed < 64 ? 4 : 8);
   const double blocks = std::clamp(boldness * costs.round_trip / costs.block, 1.0, std::max(boldness, 1.0));
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(blocks)));
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::lround(blocks))));
 }
 
 }  // namespace gridcache::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <vector>
@@ -27,7 +28,9 @@ private:
 /// Decides for one thread whether a miss fetches and keeps the block, or fetches only the cells.
 class GRIDCACHE_PRIVATE_API FetchPolicy {
 public:
-  explicit FetchPolicy(Payments& payments) : payments_{payments} {}
+  /// `share_at_hand` is how much of the grid the store and a full cache hold.
+  FetchPolicy(Payments& payments, double share_at_hand)
+      : payments_{payments}, earned_share_of_hits_{std::max(1 - share_at_hand, 0.05)} {}
 
   /// A single lookup keeps the block while there is room, or while kept blocks go on to serve enough lookups. `hits` is
   /// the thread's counter.
@@ -43,6 +46,7 @@ public:
 
 private:
   Payments& payments_;
+  double earned_share_of_hits_;  ///< the others would come by chance, whichever blocks were kept
   bool kept_last_ = false;
   std::uint64_t hits_at_last_miss_ = 0;
   double return_on_blocks_ = 2;  ///< a moving mean of what the hits after a kept block saved, over what it cost

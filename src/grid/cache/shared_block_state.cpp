@@ -12,7 +12,10 @@ SharedBlockState::SharedBlockState(const BlockLayout& blocks, std::shared_ptr<co
       cell_bytes{node_store->cell_bytes},
       store{std::move(node_store)},
       pool{layout, cell_bytes, budget, std::move(source)},
-      payments{layout.block_count(), budget.blocks} {}
+      payments{layout.block_count(), budget.blocks},
+      share_at_hand{static_cast<double>(store->range.end - store->range.first) /
+                        static_cast<double>(layout.all_cells().cells()) +
+                    static_cast<double>(budget.blocks) / static_cast<double>(layout.block_count())} {}
 
 SharedBlockState::~SharedBlockState() {
   const ForkDelay delay;

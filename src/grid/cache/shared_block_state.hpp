@@ -28,6 +28,7 @@ struct SharedBlockState {
   bool tells_domains_apart = true;
   BlockPool pool;
   Payments payments;
+  double share_at_hand;  ///< of the grid: what the store and a full cache hold
   const std::shared_ptr<Counters> background_counters = std::make_shared<Counters>();
 
 private:

@@ -26,7 +26,7 @@ ThreadBlocks::ThreadBlocks(SharedBlockState& shared, Counters& counters)
       shared_{shared},
       counters_{counters},
       loader_{shared, index_, counters},
-      policy_{shared.payments} {
+      policy_{shared.payments, shared.share_at_hand} {
   if (!shared.other_domains) {
     in_place_ = shared.store->range;
     in_place_data_ = shared.store->pages.data();

@@ -26,6 +26,7 @@ public:
 private:
   RankLayout form_nodes(bool share_memory) final;
   std::string broadcast_on_node(std::string bytes) override { return node_.broadcast(std::move(bytes), 0); }
+  bool on_all_of_node(bool holds) override { return node_.all(holds); }
   std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) override {
     return node_.allgather(mine);
   }

@@ -47,17 +47,17 @@ struct Descent {
   void follow_index(std::span<const Level* const> levels, const LevelIndex& index, std::size_t first, std::size_t count,
                     Missing missing) {
     struct Waiting {
-      const std::uint32_t* candidate;
+      LevelIndex::Cursor candidate;
       std::uint32_t behind;
     };
     const auto nobody = static_cast<std::uint32_t>(count);
     std::vector<std::uint32_t> fronts(levels.size(), nobody);
     std::vector<Waiting> waiting(count);
-    const auto queue = [&](std::uint32_t i, const std::uint32_t* candidate) {
+    const auto queue = [&](std::uint32_t i, LevelIndex::Cursor candidate) {
       std::array<double, kMaxDimensions> point;
       for (std::size_t d = 0; d < points.dimensions; ++d) point[d] = points.coordinate(first + i, d);
-      if (candidate == nullptr) candidate = index.candidates(point.data());
-      while (*candidate > 0 && !levels[*candidate]->covers(point.data())) ++candidate;
+      candidate =
+          candidate == nullptr ? index.first_covering(point.data()) : index.covering_from(candidate, point.data());
       waiting[i] = {candidate, std::exchange(fronts[*candidate], i)};
     };
     for (std::uint32_t i = nobody; i-- > 0;) queue(i, nullptr);
@@ -162,9 +162,9 @@ private:
   /// False if no level but level 0 has all fields there.
   template <class Value>
   static bool try_finer_levels(const PointFunctions& functions, const double* point, Value* values) {
-    for (const std::uint32_t* n = static_cast<const NestedLevels&>(functions).index_.candidates(point); *n > 0; ++n) {
+    const LevelIndex& index = static_cast<const NestedLevels&>(functions).index_;
+    for (auto n = index.first_covering(point); *n > 0; n = index.covering_from(n + 1, point)) {
       const Level& level = *levels_of(functions)[*n];
-      if (!level.covers(point)) continue;
       if (level.own_missing == Missing::nan)
         level.all_fields(point, values);
       else

@@ -32,9 +32,7 @@ Resources measure_here(const Participants& who, const Options& options, Publicat
   Resources own{kMaxGridBytes, kMaxGridBytes, kMaxGridBytes, layout.owners, layout.one_node()};
   own.every_node_has_an_owner = layout.owners_on_node > 0;
   if (layout.leads_node && own.every_node_has_an_owner && publication != Publication::exists) {
-    // The simulation has yet to allocate its own memory.
-    const std::uint64_t for_all = memory.limit_bytes / 4, left = for_all - std::min(for_all, bytes_in_stores());
-    own.largest_replicated_bytes = std::min({memory.limit_bytes / 8, left, memory.free_bytes / 2}) / copies;
+    own.largest_replicated_bytes = store_allowance(memory) / copies;
     own.largest_distributed_bytes = own.largest_replicated_bytes / layout.owners_on_node * layout.owners;
     own.largest_possible_bytes = memory.free_bytes / 2 / copies;
   }

@@ -50,28 +50,22 @@ private:
     who_.layout = who_.stores.form_nodes(sharing != Sharing::none);
     Publication publication = sharing == Sharing::with_other_opens ? Publication::possible : Publication::none;
     std::string name;
-    MemoryTurn turn;
     who_.ranks.together([&] {
-      if (!who_.layout.leads_node || !who_.layout.owns()) return;
-      if (publication == Publication::possible) {
-        source_.open_here();
-        name = store_name(*source_.reader(), options_, units_);
-      }
-      if (options_.storage != Storage::on_demand && options_.storage != Storage::direct)
-        turn = MemoryTurn{grid.bytes()};
-      if (!name.empty() && PublishedStore::exists(name, grid.bytes())) publication = Publication::exists;
+      if (publication == Publication::none || !who_.layout.leads_node || !who_.layout.owns()) return;
+      source_.open_here();
+      name = store_name(*source_.reader(), options_, units_);
+      if (PublishedStore::exists(name, grid.bytes())) publication = Publication::exists;
     });
-    decision_ = decide(who_, grid, options_, spec_.in_memory, publication);
-    if (!plan_.has_store()) turn = {};
-    open_source();
-
-    const auto store = std::make_shared<Store>();
-    store->cell_bytes = grid.cell_bytes;
-    if (!plan_.has_store()) return store;
-    const auto scattered =
-        load_store(who_, plan_, options_.numa, {grid, source_.reader().get(), supplied_boxes(), name}, turn, *store);
-    at_open_.scattered_bytes = scattered.value_or(0);
-    return scattered ? store : nullptr;
+    for (Options options = options_;; options.storage = Storage::on_demand) {
+      decision_ = decide(who_, grid, options, spec_.in_memory, publication);
+      open_source();
+      auto store = std::make_shared<Store>();
+      store->cell_bytes = grid.cell_bytes;
+      if (!plan_.has_store()) return store;
+      const StoreSupply supply{grid, source_.reader().get(), supplied_boxes(), name};
+      const LoadOutcome outcome = load_store(who_, plan_, options_.numa, supply, *store, at_open_);
+      if (outcome != LoadOutcome::no_room) return outcome == LoadOutcome::loaded ? store : nullptr;
+    }
   }
 
   /// Collective. On the ranks that must read it, and if they can on those whose threads may have to.

@@ -23,8 +23,8 @@ struct RankLayout {
   int owners_on_node = 1;
   int ranks_on_node = 1;
   bool leads_node = true;  ///< the first of those ranks
-  int processes_on_host =
-      1;  ///< more than `ranks_on_node`, where ranks that share no memory count as nodes of their own
+  /// More than `ranks_on_node`, where ranks that share no memory count as nodes of their own.
+  int processes_on_host = 1;
 
   [[nodiscard]] bool owns() const noexcept { return rank < owners; }
   [[nodiscard]] bool one_node() const noexcept { return ranks_on_node == ranks; }
@@ -48,6 +48,7 @@ public:
   virtual RankLayout form_nodes(bool /*share_memory*/) { return {}; }
   /// From the rank that leads it.
   virtual std::string broadcast_on_node(std::string bytes) { return bytes; }
+  virtual bool on_all_of_node(bool holds) { return holds; }
   virtual std::vector<DomainShare> gather_on_node(const std::vector<DomainShare>& mine) { return mine; }
   /// Returns the bytes that were scattered to this rank.
   virtual std::uint64_t deliver(const Delivery& delivery);

@@ -16,7 +16,7 @@ constexpr std::int64_t kMaxBlockBytes = std::int64_t{1} << 30;
 constexpr std::int64_t kCompactBlockBytes = 60 << 10;  // from 64 KiB, MPI over TCP needs a handshake for each
 constexpr std::int64_t kFileBlockBytes = 256 << 10;
 /// Each row of a block takes a call to the kernel, which costs as much as copying a row of the shorter length.
-constexpr std::int64_t kShortestRowBytes = 1 << 10, kLongestRowBytes = 16 << 10;
+constexpr std::int64_t kShortestRowBytes = 2 << 10, kLongestRowBytes = 16 << 10;
 /// So that tiny blocks cannot spend the budget many times on bookkeeping.
 constexpr std::uint64_t kLeastCachePerBlock = 128;
 
@@ -45,9 +45,10 @@ double side_of_cache(const GridDescription& grid, std::int64_t cache_cells) {
 std::int64_t row_cells(const GridDescription& grid, std::int64_t most_cells) {
   const auto element_bytes =
       static_cast<std::int64_t>(grid.cell_bytes / std::max<std::size_t>(grid.variables.size(), 1));
-  const std::int64_t cells =
-      std::clamp(most_cells, kShortestRowBytes / element_bytes, kLongestRowBytes / element_bytes);
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(cells, 1))));
+  const auto cells_in = [&](std::int64_t bytes) { return static_cast<std::uint64_t>(divide_up(bytes, element_bytes)); };
+  return static_cast<std::int64_t>(std::clamp(std::bit_floor(static_cast<std::uint64_t>(most_cells)),
+                                              std::bit_ceil(cells_in(kShortestRowBytes)),
+                                              std::bit_ceil(cells_in(kLongestRowBytes))));
 }
 
 /// Doubles the shortest edge that can still grow, while the block has at most `most_cells`.
@@ -64,18 +65,17 @@ Index grow(Index edges, const Index& longest, std::int64_t most_cells) {
   }
 }
 
-/// As `grow`, so that lookups which need half the cache fit it, be they in a cube or in one step or layer: along the
-/// first two axes by whole multiples up to `reach`, and along each other only once the faster ones are whole.
-Index grow_flat(Index edges, const Index& longest, const Index& shape, std::int64_t reach, std::int64_t most_cells) {
-  Index allowed = edges;
-  for (std::size_t d = 0, cut_axes = 0; d < kMaxDimensions; ++d) {
+/// The longest edges with which lookups that need half the cache fit it, wherever their borders lie, be they in a cube
+/// or in one step or layer. `reach` is a third of the cache's side.
+Index edges_that_waste_little(const Index& shape, std::int64_t reach, std::int64_t cache_cells) {
+  Index edges = kOnes;
+  std::int64_t layer_cells = 1;
+  for (std::size_t d = 0, axes = 0; d < kMaxDimensions; layer_cells *= shape[d++]) {
     if (shape[d] == 1) continue;
-    if (++cut_axes > 2 && !std::equal(edges.begin(), edges.begin() + d, shape.begin())) break;
-    allowed[d] = shape[d] <= 3 * reach ? longest[d]
-                                       : std::min(std::max(reach / edges[d], std::int64_t{1}) * edges[d], longest[d]);
-    if (cut_axes > 1) edges = grow(edges, allowed, most_cells);
+    edges[d] = shape[d] <= 3 * reach ? shape[d] : reach;
+    if (++axes > 2) edges[d] = std::min(edges[d], cache_cells / layer_cells / 8);
   }
-  return grow(edges, allowed, most_cells);
+  return edges;
 }
 
 /// Blocks that are read from the file one by one follow its chunks or rows; the others are compact. A compressed chunk
@@ -87,7 +87,9 @@ BlockLayout choose_blocks(const GridDescription& grid, const Options& options, c
   const Index shape = grid.shape();
   const std::int64_t stencil = stencil_blocks(shape, kOnes, method_of(grid, options));
   const std::int64_t preferred = (reads_file ? kFileBlockBytes : kCompactBlockBytes) / cell_bytes;
-  const std::int64_t most_cells = std::min(preferred, std::max<std::int64_t>(cache_cells / (8 * stencil), 64));
+  // A batch groups its misses by block, which takes longer than fetching them from other nodes if blocks are tiny.
+  const std::int64_t least = reads_file ? 64 : std::max<std::int64_t>(preferred / 2, 1);
+  const std::int64_t most_cells = std::min(preferred, std::max(cache_cells / (8 * stencil), least));
 
   const auto reach = static_cast<std::int64_t>(side_of_cache(grid, cache_cells) / 3);
 
@@ -109,7 +111,10 @@ BlockLayout choose_blocks(const GridDescription& grid, const Options& options, c
   }
   if (product(asked) > 1 && product(edges) > std::max(kMaxBlockBytes / cell_bytes, product(unit)))
     fail(ErrorKind::option, "{}: block: a block may have at most {}", grid.source, format_bytes(kMaxBlockBytes));
-  edges = reads_file ? grow_flat(edges, longest, shape, reach, most_cells) : grow(edges, longest, most_cells);
+  const Index thrifty = edges_that_waste_little(shape, reach, cache_cells);
+  for (std::size_t d = 0; reads_file && d < kMaxDimensions; ++d)
+    if (thrifty[d] < longest[d]) longest[d] = std::max<std::int64_t>(thrifty[d] / edges[d], 1) * edges[d];
+  edges = grow(edges, longest, most_cells);
 
   Index shift{};
   for (std::size_t d = 0; reads_file && d < kMaxDimensions; ++d) shift[d] = grid.chunk_shift[d] % edges[d];
@@ -173,6 +178,7 @@ Plan make_plan(const GridDescription& grid, const Options& options, bool in_memo
   plan.copies_between_domains = has_store(plan.storage) && options.numa == Numa::copy && resources.several_domains;
   plan.holding = holding_of(plan, grid);
   plan.readers = count_readers(options, resources.owners);
+  plan.store_is_optional = options.storage == Storage::automatic && !in_memory && plan.readers == 0;
   const bool dense = plan.holding == Holding::dense;
   plan.layout =
       dense ? BlockLayout{grid.shape(), grid.shape()} : choose_blocks(grid, options, resources, plan.reads_file());

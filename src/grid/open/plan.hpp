@@ -42,7 +42,8 @@ struct Plan {
   BlockLayout layout;                    ///< one block, if dense
   std::optional<Transport> transport{};  ///< set if the store spans nodes
   bool copies_between_domains = false;
-  int readers = 0;  ///< how many ranks read the file into the stores; 0: every owner its own share
+  bool store_is_optional = false;  ///< if so, the grid can be read on demand instead
+  int readers = 0;                 ///< how many ranks read the file into the stores; 0: every owner its own share
 
   std::uint64_t cache_per_block = 1;  ///< how much of `cache` one block takes up
   CacheBudget budget{};               ///< on this rank

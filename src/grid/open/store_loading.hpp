@@ -5,7 +5,7 @@
 
 #include "grid/open/participants.hpp"
 #include "grid/open/plan.hpp"
-#include "numa/memory_claim.hpp"
+#include "numa/memory_limit.hpp"
 
 namespace gridcache::detail {
 
@@ -22,12 +22,18 @@ struct StoreSupply {
 /// The cells that this node's store holds under the plan; none if it has no store.
 PositionRange range_on_node(const Plan& plan, const RankLayout& layout);
 
-/// What the stores of this job take on this node, as far as this process can tell. Not collective.
-std::uint64_t bytes_in_stores();
+/// The largest store that `auto` may now add to those of this job on this node. Not collective.
+std::uint64_t store_allowance(const NodeMemory& memory);
 
-/// Collective. Finds this node's store, or allocates, places and fills it. It ends `turn` as soon as the memory is
-/// committed. Returns the bytes that were scattered to this rank; or nothing, if some node cannot share its store so.
-std::optional<std::uint64_t> load_store(const Participants& who, const Plan& plan, Numa placing,
-                                        const StoreSupply& supply, MemoryTurn& turn, Store& store);
+/// From the best to the worst.
+enum class LoadOutcome {
+  loaded,
+  no_room,     ///< on some node, other opens took the memory first, and the plan can do without a store
+  not_shared,  ///< some node cannot share its store so
+};
+
+/// Collective. Finds this node's store, or allocates, places and fills it. It counts what is scattered to this rank.
+LoadOutcome load_store(const Participants& who, const Plan& plan, Numa placing, const StoreSupply& supply, Store& store,
+                       Counters& counters);
 
 }  // namespace gridcache::detail
