@@ -6,6 +6,7 @@ option(GRIDCACHE_WITH_MPI "Build the libraries that use MPI; off leaves the core
 option(GRIDCACHE_BUILD_COMMAND "Build the gridcache command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDCACHE_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(GRIDCACHE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+option(GRIDCACHE_PRECOMPILE_HEADERS "Build faster, at the risk of overlooking a missing #include" OFF)
 set(GRIDCACHE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 # The Fortran module is built if there is a compiler; inside another project, if that has enabled Fortran.
@@ -57,4 +58,7 @@ if(GRIDCACHE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(perf)
+endif()
+if(GRIDCACHE_PRECOMPILE_HEADERS)
+  include(cmake/PrecompiledHeaders.cmake)
 endif()

@@ -7,5 +7,5 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_
 
 # configure FOLDER [CMAKE OPTION...]
 configure() {
-  cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}"
+  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DGRIDCACHE_PRECOMPILE_HEADERS=ON "${@:2}"
 }

@@ -50,7 +50,7 @@ set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating
   PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 # Left to itself, the compiler packs scalar loads and addresses into vectors, which is up to four times slower.
 set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating_pass.cpp grid/lookup/point_driver.cpp
-  PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize")
+  PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize" SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 

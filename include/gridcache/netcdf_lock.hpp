@@ -6,7 +6,7 @@
 
 namespace gridcache {
 
-/// A recursive mutex, for `std::lock_guard` and its kin. Not collective; thread-safe.
+/// A recursive mutex, for `std::scoped_lock` and its kin. Not collective; thread-safe.
 class GRIDCACHE_API NetcdfMutex {
 public:
   /// It also turns off HDF5's printing of errors on this thread, as netCDF does only on the first that calls it.

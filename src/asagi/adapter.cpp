@@ -106,7 +106,7 @@ Api::Error Adapter::setThreads(unsigned int threads) {
 }
 
 void Adapter::setParam(const char* name, const char* value, unsigned int level) {
-  const std::lock_guard lock{parameters_mutex_};
+  const std::scoped_lock lock{parameters_mutex_};
   const std::string warning = parameters_.set(name != nullptr ? name : "", value != nullptr ? value : "", level);
   if (!warning.empty() && ranks_->rank() == 0) warn(warning);
 }
@@ -118,7 +118,7 @@ Api::Error Adapter::open(const char* filename, unsigned int level) {
 }
 
 Api::Error Adapter::open_alone(const char* filename, unsigned level) {
-  const std::lock_guard lock{parameters_mutex_};
+  const std::scoped_lock lock{parameters_mutex_};
   const Collective alone;
   const Collective& ranks = parameters_.uses_communicator() ? *ranks_ : alone;
   const bool leads = ranks.rank() == 0;

@@ -48,7 +48,7 @@ std::uint64_t FileOnDisk::digest(std::int64_t part, std::int64_t parts) const {
   static auto& known = *new std::map<std::string, std::uint64_t>;  // never destroyed: grids may open during exit
   const std::string key = fmt::format("{} {} {} {}", identity(), part, parts, name_);
   const ForkDelay delay;
-  const std::lock_guard lock{mutex};
+  const std::scoped_lock lock{mutex};
   const auto found = known.find(key);
   return found != known.end() ? found->second : known[key] = read_digest(part, parts);
 }

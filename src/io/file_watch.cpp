@@ -25,7 +25,7 @@ FileWatch::FileWatch(const FileOnDisk& file) : accepted_{file.stamp()}, digest_{
 
 void FileWatch::require_unchanged(const FileOnDisk& file) {
   const FileOnDisk::Stamp now = file.stamp();
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (now.is_same_version(accepted_)) return;
   if (now.inode != accepted_.inode)
     fail(ErrorKind::file, "{}: the file was replaced while it was closed, to stay within the limit of open files",

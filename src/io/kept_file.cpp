@@ -42,7 +42,7 @@ KeptFile::KeptFile(SharedReader reader, std::filesystem::path path, std::functio
 
 KeptFile::~KeptFile() {
   const ForkDelay delay;
-  const std::lock_guard lock{open_files().mutex};
+  const std::scoped_lock lock{open_files().mutex};
   std::erase(open_files().oldest_first, this);
 }
 
@@ -64,7 +64,7 @@ const CellReader& KeptFile::acquire() {
 }
 
 void KeptFile::list_as_open() {
-  const std::lock_guard lock{open_files().mutex};
+  const std::scoped_lock lock{open_files().mutex};
   std::deque<KeptFile*>& files = open_files().oldest_first;
   const std::size_t most = most_open_files();
   for (std::size_t tries = 2 * files.size(); files.size() >= most && tries > 0; --tries) {

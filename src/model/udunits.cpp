@@ -47,7 +47,7 @@ std::string without_capitals(std::string units) {
 }  // namespace
 
 UnitConversion convert_by_udunits(const std::string& from, const std::string& to) {
-  const std::lock_guard lock{netcdf_mutex()};  // it is no more thread-safe than netCDF
+  const std::scoped_lock lock{netcdf_mutex()};  // it is no more thread-safe than netCDF
   const Silence silence;
   Unit source = parse(from), target = parse(to);
   if (!source || !target || ut_are_convertible(source.get(), target.get()) == 0) {

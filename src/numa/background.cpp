@@ -25,7 +25,7 @@ thread_local bool is_background = false;
 class Workers {
 public:
   void post(const void* owner, std::function<void()> work) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     tasks_.push_back({owner, std::move(work)});
     if (cpus_.empty()) cpus_ = numa::spare_cpus();
     const int most = std::clamp(static_cast<int>(cpus_.size()) - 1, 1, kMostThreads);

@@ -29,7 +29,7 @@ struct SpareBuffers {
 /// With its lock, which keeps a fork waiting.
 struct LockedSpares {
   ForkDelay delay;
-  std::lock_guard<std::mutex> lock{mutex};
+  std::scoped_lock<std::mutex> lock{mutex};
   SpareBuffers& spare = instance();
 
   static inline std::mutex mutex;

@@ -109,7 +109,7 @@ TEST(ReadAhead, LoadsTheNextStepWhileTheCallerHasNetcdf) {
   const Grid grid = Grid::open(steps(1024, 8, 1024), {.storage = Storage::on_demand, .cache = 16 << 20});
   for (int step = 0; step < 8; ++step) {
     EXPECT_EQ(grid.at({5, 6, 1.0 * step}), step_value(5, 6, step));
-    const std::lock_guard own_use{netcdf_mutex()};
+    const std::scoped_lock own_use{netcdf_mutex()};
     ASSERT_TRUE(loads_in_time(grid, step == 0 ? 1 : std::min(step + 2, 8))) << step;
   }
   EXPECT_EQ(grid.counters().background_loads, 6);

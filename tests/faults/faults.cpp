@@ -149,7 +149,7 @@ void chunk_larger_than_memory() {
 void own_netcdf_thread() {
   const std::jthread own{[](const std::stop_token& stop) {
     for (int id = 0; !stop.stop_requested(); std::this_thread::yield()) {
-      const std::lock_guard lock{gridcache::netcdf_mutex()};
+      const std::scoped_lock lock{gridcache::netcdf_mutex()};
       EXPECT(nc_open(file, NC_NOWRITE, &id) == NC_NOERR && nc_close(id) == NC_NOERR);
     }
   }};

@@ -19,7 +19,7 @@ public:
   }
 
   std::uint64_t add(std::function<void()> release) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     pending_.emplace(issued_, std::move(release));
     return issued_++;
   }

@@ -44,7 +44,7 @@ void ServiceThread::add(Responder& responder) {
 }
 
 void ServiceThread::remove(Responder& responder) {
-  const std::lock_guard membership{membership_mutex_};
+  const std::scoped_lock membership{membership_mutex_};
   std::unique_lock lock{mutex_};
   const auto index = std::ranges::find(responders_, &responder) - responders_.begin();
   MPI_Request receive = *(receives_.begin() + index);
@@ -119,7 +119,7 @@ void ServiceThread::meet(const Communicator& comm) {
 }
 
 void ServiceThread::stop() {
-  const std::lock_guard membership{membership_mutex_};
+  const std::scoped_lock membership{membership_mutex_};
   thread_ = {};
 }
 

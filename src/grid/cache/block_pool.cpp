@@ -39,7 +39,7 @@ BlockPool::~BlockPool() {
 }
 
 void BlockPool::enrol(ThreadIndex& index) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   index.bit = std::uint64_t{1} << indexes_.size() % 64;
   indexes_.push_back(&index);
 }
@@ -70,7 +70,7 @@ bool BlockPool::is_spared(const Frame& frame) const {
 
 std::vector<Directions> BlockPool::spare_neighbours(std::span<const std::int64_t> blocks) {
   std::vector<Directions> present(blocks.size());
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   for (std::size_t n = 0; n < blocks.size(); ++n)
     for (std::size_t direction = 0; direction < BlockLayout::kDirections; ++direction) {
       const std::int64_t block = layout_.neighbour(blocks[n], direction);
@@ -82,10 +82,10 @@ std::vector<Directions> BlockPool::spare_neighbours(std::span<const std::int64_t
   return present;
 }
 
-void BlockPool::grow(int domain) {
-  const std::int64_t missing = room().capacity - slabs_.count();
+void BlockPool::grow(int domain, bool for_copy) {
+  const std::int64_t missing = std::min(room().capacity, for_copy ? budget_.blocks : room().capacity) - slabs_.count();
   if (missing <= 0) return;
-  const bool is_vital = slabs_.count() < least_frames();
+  const bool is_vital = !for_copy && slabs_.count() < least_frames();
   const std::int64_t most = is_vital ? least_frames() - slabs_.count() : std::min(missing, layout_.block_count());
   for (std::int64_t frames = slabs_.next_slab_frames(most); frames > 0;) {
     const std::uint64_t bytes = static_cast<std::uint64_t>(frames) * block_bytes_;
@@ -101,7 +101,7 @@ void BlockPool::grow(int domain) {
 
 Frame* BlockPool::free_frame(int domain) {
   if (Frame* frame = slabs_.take_unused(domain)) return frame;
-  grow(domain);
+  grow(domain, /*for_copy=*/false);
   Frame* frame = slabs_.take_unused(domain);
   return frame != nullptr ? frame : slabs_.take_unused(std::nullopt);
 }
@@ -217,7 +217,7 @@ void BlockPool::claim(std::span<const Held> held, std::size_t most, std::vector<
 }
 
 Frame* BlockPool::claim_if_wanted(std::int64_t block) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   Frame* frame = find(block);
   if (frame == nullptr || frame->state != State::wanted) return nullptr;
   frame->state = State::loading;
@@ -225,7 +225,7 @@ Frame* BlockPool::claim_if_wanted(std::int64_t block) {
 }
 
 void BlockPool::finish(std::span<Frame* const> claimed, bool were_filled) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   for (Frame* frame : claimed) frame->state = were_filled ? State::ready : State::wanted;
   changed_.notify_all();
 }
@@ -233,8 +233,8 @@ void BlockPool::finish(std::span<Frame* const> claimed, bool were_filled) {
 Frame* BlockPool::local_copy(Frame& original, const Asker& asker, std::unique_lock<std::mutex>& lock) {
   if (Frame* copy = find(original.block, asker.domain)) return copy->state == State::ready ? copy : nullptr;
   Frame* copy = slabs_.take_unused(asker.domain);
-  if (copy == nullptr && slabs_.count() >= least_frames()) {
-    grow(asker.domain);
+  if (copy == nullptr) {
+    grow(asker.domain, /*for_copy=*/true);
     copy = slabs_.take_unused(asker.domain);
   }
   if (copy == nullptr) return &original;
@@ -263,13 +263,13 @@ void BlockPool::index(std::span<const Held> held, const Asker& asker) {
 }
 
 void BlockPool::release(std::span<const Held> held) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   for (const Held& each : held) --each.frame->holds;
   changed_.notify_all();
 }
 
 bool BlockPool::want_ahead(std::int64_t block, const Asker& asker, bool may_evict) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   if (find(block) != nullptr) return false;
   Frame* frame = free_frame(asker.domain);
   if (frame == nullptr && may_evict) frame = evict(asker, true);

@@ -57,7 +57,7 @@ public:
   };
   /// Also calls `visit(has)`, where `has(block)` says whether the block is here or on its way.
   Room survey(auto&& visit) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     visit([&](std::int64_t block) { return find(block) != nullptr; });
     return room();
   }
@@ -99,7 +99,7 @@ private:
   [[nodiscard]] bool is_spared(const Frame& frame) const;
 
   Frame* free_frame(int domain);
-  void grow(int domain);
+  void grow(int domain, bool for_copy);
   Frame* evict(const Asker& asker, bool only_idle);
   void assign(Frame& frame, std::int64_t block, bool is_copy);
   void forget(Frame& frame);

@@ -25,18 +25,18 @@ void LedgerMember::join_ledger() {
   [[maybe_unused]] static const int handler_added = pthread_atfork(nullptr, nullptr, [] {
     for (LedgerMember* member : ledger().members) member->forget_other_threads();
   });
-  const std::lock_guard lock{ledger().mutex};
+  const std::scoped_lock lock{ledger().mutex};
   ledger().members.push_back(this);
 }
 
 void LedgerMember::leave_ledger() {
-  const std::lock_guard lock{ledger().mutex};
+  const std::scoped_lock lock{ledger().mutex};
   std::erase(ledger().members, this);
 }
 
 bool LedgerMember::may_grow(std::uint64_t bytes) {
   if (shared_limit_bytes_ == 0) return true;
-  const std::lock_guard lock{ledger().mutex};
+  const std::scoped_lock lock{ledger().mutex};
   for (;;) {
     std::uint64_t total = bytes;
     for (const LedgerMember* member : ledger().members)
@@ -48,7 +48,7 @@ bool LedgerMember::may_grow(std::uint64_t bytes) {
 }
 
 bool LedgerMember::shrink_another() {
-  const std::lock_guard lock{ledger().mutex};
+  const std::scoped_lock lock{ledger().mutex};
   return shrink_largest(0, false) || shrink_largest(0, true);
 }
 

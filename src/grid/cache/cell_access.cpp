@@ -38,7 +38,7 @@ ThreadState& CellAccess::enrol() const {
   const auto state = std::make_shared<ThreadState>();
   state->counters.unbound_threads = recorder_.placement().numa != Numa::off && numa::thread_can_migrate() ? 1 : 0;
   if (dense_ == nullptr) state->blocks.emplace(*shared_, state->counters);
-  const std::lock_guard lock{enrolled_mutex_};
+  const std::scoped_lock lock{enrolled_mutex_};
   enrolled_slots_.push_back(thread_slot);
   recorder_.add_thread(thread_slot, {state, &state->counters});  // which keeps the state alive
   table()[thread_slot] = state.get();
@@ -52,7 +52,7 @@ void CellAccess::reset_fast_paths() {
 
 void CellAccess::close() noexcept {
   const ForkDelay delay;
-  const std::lock_guard lock{enrolled_mutex_};
+  const std::scoped_lock lock{enrolled_mutex_};
   shared_.reset();  // first, since another grid's cache may be taking blocks out of this one's indexes
   for (const std::uint32_t slot : enrolled_slots_)
     if (ThreadState* state = std::exchange(table()[slot], nullptr)) state->blocks.reset();

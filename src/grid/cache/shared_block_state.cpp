@@ -36,7 +36,7 @@ bool SharedBlockState::fetch_in_background(std::int64_t block, const BlockSource
       Counters counted;
       frame->commit();
       source.fetch(std::array{WantedBlock{block, frame->data}}, counted);
-      const std::lock_guard lock{counting_};
+      const std::scoped_lock lock{counting_};
       increment(background_counters->file_loads, counted.file_loads);
       increment(background_counters->background_loads, counted.file_loads);
       increment(background_counters->file_bytes, counted.file_bytes);

@@ -24,7 +24,7 @@ public:
   }
 
   void assign() {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     std::vector<std::uint32_t>& free = free_[numa::current_domain()];
     if (free.empty() && issued_ == kMaxThreads)
       fail(ErrorKind::usage, "more than {} running threads have looked up", kMaxThreads);
@@ -43,7 +43,7 @@ private:
   static void release(void* self) {
     auto& pool = *static_cast<SlotPool*>(self);
     const ForkDelay delay;
-    const std::lock_guard lock{pool.mutex_};
+    const std::scoped_lock lock{pool.mutex_};
     pool.free_[numa::current_domain()].push_back(std::exchange(thread_slot, 0));
   }
 

@@ -23,13 +23,13 @@ public:
   }
 
   void add(std::shared_ptr<const Recorder> recorder) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     recorders_.push_back(std::move(recorder));
   }
 
   /// One, or all if `which` is null.
   void print(const void* which) {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     std::erase_if(recorders_, [&](const auto& recorder) {
       if (which != nullptr && recorder.get() != which) return false;
       std::fputs(Report{{recorder->report({recorder->summary()})}}.table().c_str(), stderr);
@@ -71,12 +71,12 @@ std::vector<std::string> advise(const RecordedLevel& level, const Counters& tota
 }  // namespace
 
 void Recorder::add_thread(std::uint32_t slot, std::shared_ptr<Counters> counters) {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   threads_.emplace(slot, std::move(counters));
 }
 
 std::map<std::uint32_t, Counters> Recorder::thread_counters() const {
-  const std::lock_guard lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   std::map<std::uint32_t, Counters> all;
   for (const auto& [slot, live] : threads_) all.emplace(slot, snapshot(*live));
   return all;

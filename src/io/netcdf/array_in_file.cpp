@@ -1,6 +1,7 @@
 #include "io/netcdf/direct_reader.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "base/fail.hpp"
@@ -17,10 +18,7 @@ constexpr std::int64_t kMostSiftedBytes = 256 << 10;
 template <class Word>
 void swap_bytes_as(std::byte* elements, std::size_t count) {
   for (std::byte* element = elements; element != elements + count * sizeof(Word); element += sizeof(Word)) {
-    auto word = load<Word>(element);
-    if constexpr (sizeof word == 2) word = __builtin_bswap16(word);
-    if constexpr (sizeof word == 4) word = __builtin_bswap32(word);
-    if constexpr (sizeof word == 8) word = __builtin_bswap64(word);
+    const Word word = std::byteswap(load<Word>(element));
     std::memcpy(element, &word, sizeof word);
   }
 }

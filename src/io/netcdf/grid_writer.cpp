@@ -16,7 +16,7 @@ GridWriter::GridWriter(const std::filesystem::path& path, std::string name, cons
       dimensions_{grid.axes.size()},
       compound_{compound},
       ranges_(grid.fields.size(), {kInfinity, -kInfinity}) {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   check(nc_create(path.c_str(), NC_NETCDF4 | NC_CLOBBER, &file_));
   check(nc_set_fill(file_, NC_NOFILL, nullptr));
   put_text(NC_GLOBAL, "Conventions", "CF-1.8");
@@ -30,7 +30,7 @@ GridWriter::GridWriter(const std::filesystem::path& path, std::string name, cons
 }
 
 GridWriter::~GridWriter() {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   if (file_ >= 0) nc_close(file_);  // after an error, which has been reported
 }
 
@@ -139,7 +139,7 @@ void GridWriter::write(const IndexBox& box, std::span<const double> values) {
   std::array<std::size_t, kMaxDimensions> first{}, count{};
   std::reverse_copy(box.first.begin(), box.first.begin() + dimensions_, first.begin());
   std::reverse_copy(box.count.begin(), box.count.begin() + dimensions_, count.begin());
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   if (compound_)
     return check(nc_put_vara(file_, variables_[0], first.data(), count.data(),
                              std::vector<float>(values.begin(), values.end()).data()));
@@ -162,7 +162,7 @@ void GridWriter::write(const IndexBox& box, std::span<const double> values) {
 }
 
 void GridWriter::close() {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   for (std::size_t f = 0; f < variables_.size() && !compound_; ++f)
     if (ranges_[f][0] <= ranges_[f][1])
       check(nc_put_att_double(file_, variables_[f], "actual_range", NC_DOUBLE, 2, ranges_[f].data()));

@@ -107,13 +107,13 @@ private:
 };
 
 NetcdfDataset::Handle::~Handle() {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   if (id >= 0) nc_close(id);  // nothing was written, so a failure loses nothing
 }
 
 NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path} {
   const std::vector<ClassicPlace> places = read_classic_header(path);
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   int id = -1;
   // netCDF would take some relative names for URLs.
   check(nc_open(absolute(path).c_str(), NC_NOWRITE, &id), "open it");
@@ -141,7 +141,7 @@ void NetcdfDataset::read_classic_directly(const Variable& variable, const Classi
 
 const NetcdfDataset::Storage& NetcdfDataset::storage_of(const Variable& variable) const {
   const Stored& known = stored(variable);
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   if (known.storage) return *known.storage;
   if (!is_hdf5_) return known.storage.emplace(Storage{});
   Storage storage;
@@ -158,7 +158,7 @@ const NetcdfDataset::Storage& NetcdfDataset::storage_of(const Variable& variable
 
 const WrittenCells* NetcdfDataset::written_cells(const Variable& variable) const {
   const std::string& path = storage_of(variable).hdf5_path;
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   auto& written = stored(variable).written;
   if (!written && !path.empty())
     written = std::make_unique<WrittenCells>(on_disk_, path, variable, chunking(variable).edges);
@@ -189,7 +189,7 @@ NetcdfDataset::Attribute NetcdfDataset::find(const Variable* owner, const char* 
 }
 
 std::vector<std::string> NetcdfDataset::attribute_names(const Variable& owner) const {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   int count = 0;
   check(nc_inq_varnatts(group_of(&owner), stored(owner).id, &count));
   std::vector<std::string> names;
@@ -202,7 +202,7 @@ std::vector<std::string> NetcdfDataset::attribute_names(const Variable& owner) c
 }
 
 std::string NetcdfDataset::text(const Variable* owner, const char* attribute) const {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   const Attribute found = find(owner, attribute);
   std::string text;
   if (found.type == NC_CHAR) {
@@ -218,7 +218,7 @@ std::string NetcdfDataset::text(const Variable* owner, const char* attribute) co
 }
 
 NumberAttribute NetcdfDataset::numbers(const Variable* owner, const char* attribute) const {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   const Attribute found = find(owner, attribute);
   NumberAttribute numbers;
   if (const auto type = number_type(found.type)) {
@@ -236,7 +236,7 @@ NumberAttribute NetcdfDataset::numbers(const Variable* owner, const char* attrib
 }
 
 std::vector<std::byte> NetcdfDataset::fill_element(const Variable& variable) const {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   const Attribute found = find(&variable, "_FillValue");
   nc_type type = NC_NAT;
   check(nc_inq_vartype(group_of(&variable), stored(variable).id, &type));
@@ -267,7 +267,7 @@ void NetcdfDataset::expect_reads(const Variable& variable, bool of_whole_chunks)
   // netCDF 4.9.0 would open the variable again by its own name, which for some is nothing, or a dimension.
   if (!chunks.edges.empty() && path == variable.path) {
     constexpr std::size_t kHashEntries = 521;  // a prime, as HDF5 advises
-    const std::lock_guard lock{netcdf_mutex()};
+    const std::scoped_lock lock{netcdf_mutex()};
     check(nc_set_var_chunk_cache(known.group, known.id, cache_bytes, kHashEntries, 0), "size its chunk cache");
   }
   if (!inflates_twice) known.direct = hdf5_reader(on_disk_, path, variable, chunks);
@@ -279,7 +279,7 @@ bool NetcdfDataset::stage(const Variable& variable, const IndexBox& box) const {
 }
 
 Chunking NetcdfDataset::chunking(const Variable& variable) const {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   int storage = NC_CONTIGUOUS;
   std::vector<std::size_t> edges(variable.dimensions.size());
   check(nc_inq_var_chunking(group_of(&variable), stored(variable).id, &storage, edges.data()));
@@ -349,7 +349,7 @@ void NetcdfDataset::read_box(const Variable& variable, const IndexBox& box, std:
   const bool is_large = needed > std::size_t{16} << 20 && is_any_written(variable, box);
   const MemoryTurn turn = is_large ? MemoryTurn{needed} : MemoryTurn{};
   if (is_large && !has_room(turn.memory(), needed, Need::vital)) refuse_chunk(name(), needed);
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   const int status = nc_get_vara(group_of(&variable), stored(variable).id, start.data(), edges.data(), elements);
   if (status != NC_NOERR) check(status, fmt::format("read '{}'", variable.path));
 }

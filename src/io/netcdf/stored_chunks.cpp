@@ -21,7 +21,7 @@ constexpr std::size_t kMostStagedBytes = 64 << 20;
 enum class Filters { none, deflate, shuffle_and_deflate, other };
 
 Filters filters_of(const Hdf5Handle& dataset) {
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   const Hdf5Handle properties{H5Dget_create_plist(dataset.get())};
   const auto filter = [&](unsigned index) {
     return H5Pget_filter2(properties.get(), index, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
@@ -36,7 +36,7 @@ Filters filters_of(const Hdf5Handle& dataset) {
 
 bool needs_no_conversion(const Hdf5Handle& dataset, const Variable& variable) {
   if (!std::ranges::equal(extents_of(dataset), variable.dimensions, {}, {}, &Dimension::length)) return false;
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   const Hdf5Handle type{H5Dget_type(dataset.get())}, native{H5Tget_native_type(type.get(), 0)};
   return H5Tequal(type.get(), native.get()) > 0 && H5Tget_size(type.get()) == variable.element_bytes;
 }
@@ -132,7 +132,7 @@ private:
     if (!is_plausible(bytes)) return {};
     std::byte* buffer = allocate(bytes);
     std::uint32_t skipped_filters = 0;
-    const std::lock_guard lock{netcdf_mutex()};
+    const std::scoped_lock lock{netcdf_mutex()};
     const int status = H5Dread_chunk(dataset_.get(), kHdf5Default, offsets.data(), &skipped_filters, buffer);
     return {buffer, status >= 0 && skipped_filters == 0 ? bytes : 0};
   }
@@ -143,7 +143,7 @@ private:
     StoredChunk chunk;
     const auto allocate = [&](std::size_t bytes) { return chunk.copy.resize(bytes), chunk.copy.data(); };
     if (copy_out(tile, allocate).empty()) return false;
-    const std::lock_guard known{known_mutex_};
+    const std::scoped_lock known{known_mutex_};
     if (staged_bytes_ > kMostStagedBytes) known_.clear(), staged_bytes_ = 0;
     const std::size_t bytes = chunk.copy.size();
     if (known_.emplace(all_tiles_.offset_of(tile), std::move(chunk)).second) staged_bytes_ += bytes;
@@ -151,7 +151,7 @@ private:
   }
 
   std::vector<std::byte> take_staged(const Index& tile) const {
-    const std::lock_guard known{known_mutex_};
+    const std::scoped_lock known{known_mutex_};
     auto entry = known_.extract(all_tiles_.offset_of(tile));
     if (!entry) return {};
     staged_bytes_ -= entry.mapped().copy.size();
@@ -223,7 +223,7 @@ std::unique_ptr<DirectReader> hdf5_reader(const FileOnDisk& file, const std::str
     if (filters == Filters::other || H5Dread_chunk == nullptr) return nullptr;
     return std::make_unique<StoredChunks>(file, hdf5_path, variable, chunking, filters);
   }
-  const std::lock_guard lock{netcdf_mutex()};
+  const std::scoped_lock lock{netcdf_mutex()};
   // There is none if the variable was never written, or lies in its header or in other files.
   const std::uint64_t address = H5Dget_offset(dataset.get());
   const IndexBox all = variable.all_cells();
