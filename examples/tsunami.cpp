@@ -24,8 +24,8 @@ void simulate(const char* file) {
   for (std::int64_t y = 0; y < own.count[1]; ++y)
     for (std::int64_t x = 0; x < own.count[0]; ++x) {
       cells.push_back((y + 1) * row + x + 1);
-      centres.insert(centres.end(),
-                     {kWest + kDegrees * double(own.first[0] + x), kSouth + kDegrees * double(own.first[1] + y)});
+      centres.insert(centres.end(), {kWest + kDegrees * static_cast<double>(own.first[0] + x),
+                                     kSouth + kDegrees * static_cast<double>(own.first[1] + y)});
     }
 
   std::vector<double> sampled(cells.size());

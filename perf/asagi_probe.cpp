@@ -86,7 +86,7 @@ int main(int argc, char** argv) {
     const Work& mine = work[omp_get_thread_num()];
     require(look_up(*grid, *kind, mine.positions) == (decodes ? mine.expected : mine.expected_stored), "WRONG VALUES");
   }
-  figures[1] = (figures[1] + MPI_Wtime()) * 1e9 / double(points);
+  figures[1] = (figures[1] + MPI_Wtime()) * 1e9 / static_cast<double>(points);
   work = {};
 
   MPI_Barrier(MPI_COMM_WORLD);

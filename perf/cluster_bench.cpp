@@ -1,5 +1,6 @@
 // Two ranks on two hosts: scripts/mpirun-hosts 1,1 cluster_bench FOLDER. Beside Global Arrays, if it is installed.
 // Under MPI_THREAD_MULTIPLE it measures `messages`; with PERF_SERIALIZED=1 and --mca osc sm,pt2pt, `rma` and the peer.
+#include <algorithm>
 #include <thread>
 
 #include <gridcache/mpi.hpp>
@@ -112,7 +113,7 @@ private:
   }
 
   double slowest_nanoseconds(const std::function<void()>& work) {
-    std::fill(values_.begin(), values_.end(), 0.0F);
+    std::ranges::fill(values_, 0.0F);
     const double seconds = slowest_seconds(work);
     require(sum_of_last_fields(values_, 1) == work_.expected, "WRONG VALUES");
     return seconds * 1e9 / static_cast<double>(values_.size());

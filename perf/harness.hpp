@@ -27,7 +27,7 @@ inline double seconds_of(const std::function<void()>& work) {
 }
 
 inline double quantile(std::vector<double> figures, double fraction) {
-  std::sort(figures.begin(), figures.end());
+  std::ranges::sort(figures);
   return figures[static_cast<std::size_t>(std::lround(fraction * static_cast<double>(figures.size() - 1)))];
 }
 
@@ -127,6 +127,7 @@ inline std::string shell_line(const std::vector<std::string>& arguments) {
 /// Runs a program, which must succeed, and returns the words that it printed.
 inline std::vector<std::string> output_of(const std::vector<std::string>& arguments) {
   const std::string command = shell_line(arguments);
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted
   std::FILE* pipe = popen(command.c_str(), "r");
   require(pipe != nullptr, "cannot start a shell");
   std::stringstream output;
@@ -146,7 +147,7 @@ inline double sum_of_last_fields(const std::vector<float>& values, std::size_t f
 inline Trial checked_nanoseconds(double expected, std::vector<float>& values, std::size_t fields, std::size_t points,
                                  const std::function<void()>& work) {
   return [expected, &values, fields, points, work] {
-    std::fill(values.begin(), values.end(), 0.0F);
+    std::ranges::fill(values, 0.0F);
     const double seconds = seconds_of(work);
     require(sum_of_last_fields(values, fields) == expected, "WRONG VALUES");
     return seconds * 1e9 / static_cast<double>(points);

@@ -80,7 +80,7 @@ public:
     const HandPacked by_hand{{static_cast<int>(count[0]), static_cast<int>(count[1]), static_cast<int>(count[2])},
                              self_.rank()};
     std::vector<double> ours(halo.stored().cells());
-    std::iota(ours.begin(), ours.end(), 1e9 * self_.rank());
+    std::ranges::iota(ours, std::int64_t{1'000'000'000} * self_.rank());
     std::vector<double> theirs = ours;
     Trial petsc;
 #ifdef PERF_WITH_PETSC

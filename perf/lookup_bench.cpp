@@ -1,6 +1,7 @@
 // Lookups and opening in one process, beside ASAGI, SciPy and a floor.
 #include <mpi.h>
 
+#include <algorithm>
 #include <thread>
 
 #include <gridcache/grid.hpp>
@@ -37,7 +38,7 @@ void nearest(Bench& bench, const GridKind& kind, const std::string& grid_name, c
   const auto name_of = [&](const NearestCase& c) {
     return fmt::format("{}, {}, {}", c.one_by_one ? "at" : "sample nearest", grid_name, c.pattern);
   };
-  if (std::none_of(cases.begin(), cases.end(), [&](const NearestCase& c) { return bench.wants(name_of(c)); })) return;
+  if (std::ranges::none_of(cases, [&](const NearestCase& c) { return bench.wants(name_of(c)); })) return;
   const std::string path = provide(kind, bench.folder());
   const Grid grid = Grid::open(path, kNearest);
   const auto asagi = open_with_asagi(path, 1);

@@ -36,7 +36,7 @@ std::string write_grid(const Bench& bench, const XAxis& x, bool has_bounds, cons
   std::filesystem::create_directories(bench.folder());
   std::string path = fmt::format("{}/meaning-{}.nc", bench.folder(), name);
   std::vector<double> y(kHeight);
-  std::iota(y.begin(), y.end(), 0);
+  std::ranges::iota(y, 0);
   int file = 0, variable = 0;
   check_netcdf(nc_create(path.c_str(), NC_NETCDF4, &file));
   const std::array dimensions{define_axis(file, "y", y, NC_DOUBLE, "km"),

@@ -159,6 +159,7 @@ private:
         shell_line({"env", "-i", PERF_COMMAND, "query", yaml_, points_file_}) + " >" + shell_line({output_file_});
     const auto figures =
         bench_.medians(3, {timed(per_point(), [&] { bare_command(); }),
+                           // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted
                            timed(per_point(), [&] { require(std::system(line.c_str()) == 0, "the command failed"); })});
     const std::string output = text_of(output_file_);
     std::ranges::fill(values_, std::nanf(""));

@@ -81,7 +81,7 @@ set(matrix ${mpi} --gtest_filter=Matrix.*:Readers.*:FromArray.*:Service.*)
 set(ucx --mca osc sm,ucx)
 
 gridcache_test(core RUN ${core})
-gridcache_test(core.threads RUN ${core} --gtest_filter=Counters.*:Cache.*:Siblings.*:Catalog.*:Report.*)
+gridcache_test(core.threads RUN ${core} --gtest_filter=Counters.*:Cache.*:Siblings.*:ReadAhead.*:Chunks.*:Catalog.*:Report.*)
 # hwloc is told of two domains, so that the copying paths run; the kernel refuses the second, which is tolerated.
 gridcache_test(core.two_pretended_domains ENV "HWLOC_SYNTHETIC=numa:2 pu:1" HWLOC_THISSYSTEM=1
   RUN ${core} --gtest_filter=Property.EveryStorage*)

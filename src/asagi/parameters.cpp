@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <gridcache/collective.hpp>
+#include <utility>
 #include "base/fail.hpp"
 #include "base/text.hpp"
 
@@ -90,7 +91,7 @@ void Parameters::fit_to(const GridDescription& grid, unsigned level, Options& op
   if (time_dimension_ < 0 && !given.cache_blocks) return;
   auto block_bytes = static_cast<double>(grid.cell_bytes);
   for (std::size_t d = 0; d < grid.axes.size(); ++d) {
-    const bool is_time = static_cast<std::int64_t>(d) == time_dimension_;
+    const bool is_time = std::cmp_equal(d, time_dimension_);
     const std::int64_t edge = is_time ? 1 : given.block_edges[d];
     block_bytes *= static_cast<double>(edge < 0 ? grid.axes[d].size : std::min(edge, grid.axes[d].size));
     options.block.push_back(is_time ? 1 : 0);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "base/sum_kernel.hpp"
 
@@ -84,7 +85,7 @@ void Accumulator::add(std::span<const std::int32_t> values) {
 
 void Accumulator::carry() {
   uncarried_ = 0;
-  for (auto limb = static_cast<std::size_t>(first_); static_cast<int>(limb) < end_; ++limb) {
+  for (auto limb = static_cast<std::size_t>(first_); std::cmp_less(limb, end_); ++limb) {
     if (static_cast<int>(limb) + 1 == end_ && std::abs(limbs_[limb]) <= kDigit) return;
     limbs_[limb + 1] += limbs_[limb] >> kLimbBits;
     limbs_[limb] &= kDigit;
@@ -134,9 +135,8 @@ Real Accumulator::rounded() const {
   const bool negative = sum.take_sign();
   if (sum.end_ <= sum.first_) return 0;
 
-  const int length =
-      (sum.end_ - 1) * kLimbBits +
-      static_cast<int>(std::bit_width(static_cast<std::uint64_t>(sum.limbs_[static_cast<std::size_t>(sum.end_) - 1])));
+  const int length = (sum.end_ - 1) * kLimbBits +
+                     std::bit_width(static_cast<std::uint64_t>(sum.limbs_[static_cast<std::size_t>(sum.end_) - 1]));
   const int last_place = std::max(length, Limits::min_exponent - kLowestExponent) - Limits::digits,
             half = last_place - 1;
   const std::uint64_t with_half = sum.bits_from(half);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "base/sum_kernel.cpp"
@@ -68,7 +69,7 @@ int sum_in_levels(const double* values, std::size_t count, int digits, SumLevels
   if (least >> 63 != 0) return 0;
   const int top = static_cast<int>(most >> 52) - 1022, bottom = static_cast<int>(least >> 52) - 1022 - digits;
   const int needed = (top - bottom + kLevelBits - 1) / kLevelBits;
-  if (top > 960 || bottom < -960 || needed > static_cast<int>(levels.size())) return -1;
+  if (top > 960 || bottom < -960 || std::cmp_greater(needed, levels.size())) return -1;
   for (int n = 0; n < needed; ++n) levels[static_cast<std::size_t>(n)].exponent = top - (n + 1) * kLevelBits;
   constexpr std::array kCuts{cut<1>, cut<2>, cut<3>, cut<4>, cut<5>, cut<6>, cut<7>, cut<8>};
   kCuts[static_cast<std::size_t>(needed) - 1](values, count, levels);

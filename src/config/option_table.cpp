@@ -279,7 +279,8 @@ Options with_environment(Options options) {
   for (const OptionEntry& entry : kTable) {
     if (!entry.only_tunes) continue;
     std::string variable = fmt::format("GRIDCACHE_{}", entry.name);
-    std::ranges::transform(variable, variable.begin(), [](char c) { return c >= 'a' ? char(c - 'a' + 'A') : c; });
+    std::ranges::transform(variable, variable.begin(),
+                           [](char c) { return c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c; });
     const char* value = std::getenv(variable.c_str());
     if (value != nullptr && !trim(value).empty())
       parse_as(variable, entry, options, split(value, ","));

@@ -107,7 +107,7 @@ Order find_chosen(const GridDescription& grid, const std::vector<AxisChoice>& ch
 Order order_of_points(GridDescription& grid, const Order& chosen, const Options& options) {
   const auto is_sliced = [&](std::size_t d) { return entry_for(options.slice, grid.axes[d]) != nullptr; };
   Order order(grid.axes.size()), named = chosen;
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, is_sliced);
   std::erase_if(named, is_sliced);
   if (order.empty()) fail(ErrorKind::option, "{}: slice: at least one axis must be left", grid.source);

@@ -54,6 +54,7 @@ public:
 private:
   template <class Number>
   void rewrite(const Rewrite& each, std::byte* cells, std::size_t count) const {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
     const Rewrite own = each;  // a copy, which the stores below cannot alias
     const std::size_t cell_bytes = description_.cell_bytes;
     for (std::byte* cell = cells; cell != cells + count * cell_bytes; cell += cell_bytes) {

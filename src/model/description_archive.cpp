@@ -49,6 +49,7 @@ std::string pack_description(const GridDescription& description) {
 GridDescription unpack_description(std::string_view bytes) {
   GridDescription description;
   walk(description, [&](auto& value) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it has that many bytes
     std::memcpy(&value, bytes.data(), sizeof value);
     bytes.remove_prefix(sizeof value);
   });

@@ -10,6 +10,7 @@
 namespace gridcache::detail {
 
 SegmentTable::SegmentTable(const Axis& axis, Interval span, Indexing indexing) {
+  [[assume(axis.size > 0)]];
   const double sign = sign_of(axis);
   view_ = {.sign = sign, .lowest = std::min(sign * span.min, sign * span.max)};
   const std::int64_t count = axis.size + (axis.period == axis.size ? 1 : 0);

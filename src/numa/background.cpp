@@ -54,7 +54,7 @@ private:
       running_.reserve(kMostThreads);
       std::thread{[this] { serve(); }}.detach();
       ++threads_;
-    } catch (const std::exception&) {  // the callers then do the work themselves
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the callers then do the work themselves
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }

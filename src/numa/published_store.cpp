@@ -86,7 +86,7 @@ Pages find(const std::string& name, std::size_t bytes) {
       Pages pages = Pages::attach_segment(listed.segment, bytes);
       Trailer& trailer = trailer_of(pages);
       if (trailer.name_bytes == name.size() && std::string_view{trailer.name(), name.size()} == name) return pages;
-    } catch (const Error&) {  // its last user has just left
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its last user has just left
     }
   return {};
 }

@@ -13,11 +13,11 @@
 namespace gridcache::detail {
 
 template <class Ops>
-using Real = typename Ops::Real;
+using Real = Ops::Real;
 template <class Ops>
-using Node = typename Ops::Node;
+using Node = Ops::Node;
 template <class Ops>
-using Mask = typename Ops::Mask;
+using Mask = Ops::Mask;
 
 /// The operations of the rules, on one point. Any other set has the same members, and rounds as these do.
 struct ScalarOps {

@@ -72,11 +72,11 @@ TEST(Cache, FewCellsOfABlockAreFetchedAlone) {
   EXPECT_EQ(batch.counters().file_bytes, 8);
 
   const Grid single = Grid::open(file, options);
-  for (int i = 0; i < 640; ++i)
+  for (int i = 0; i < 6400; ++i)
     EXPECT_EQ(single.at({128.0 * (i % 8), 128.0 * (i / 8 % 8)}),
               ramp_value(128 * (i % 8), 128 * (i / 8 % 8)));  // NOLINT(bugprone-integer-division)
   const Counters thrashed = single.counters();
-  EXPECT_LT(thrashed.file_bytes, 40 << 16) << "a thrashing cache should stop taking whole blocks";
+  EXPECT_LT(thrashed.file_bytes, 400 << 16) << "a thrashing cache should stop taking whole blocks";
   const auto misses_after = [&](int lookups) {
     for (int i = 0; i < lookups; ++i) (void)single.at({200.0 + i % 10, 200});
     return single.counters().misses;

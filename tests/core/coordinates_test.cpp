@@ -17,10 +17,12 @@ std::filesystem::path map_with(const std::string& declarations, const std::strin
              data);
 }
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
 const std::string kPair =
     R"(float lon(j, i); lon:units = "degrees_east"; float lat(j, i); lat:units = "degrees_north"; u:coordinates = "lon lat";)";
 const std::string kStraight = "lon = 5, 6, 7, 5, 6, 7; lat = 60, 60, 60, 61, 61, 61;";
 const std::string kSheared = "lon = 5, 6, 7, 5.1, 6.1, 7.1; lat = 60, 60, 60, 61, 61, 61;";
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 void expect_refusal(const std::string& words, const std::filesystem::path& file, const Options& options = {}) {
   const EveryPath grid(file, options);

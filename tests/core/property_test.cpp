@@ -1,6 +1,7 @@
 #include <hwy/targets.h>
 
 #include <thread>
+#include <utility>
 
 #include "support/files.hpp"
 #include "support/model.hpp"
@@ -34,7 +35,9 @@ TEST(Property, EveryStorageGivesTheSameBitsFromManyThreads) {
     for (const Storage storage : {Storage::replicated, Storage::on_demand, Storage::direct}) {
       const Grid grid = Grid::open(file, model.tuned(storage, seed));
       std::vector<std::jthread> threads;
-      for (std::uint64_t t = 0; t < (storage == Storage::direct ? 1 : 3); ++t)
+      const std::uint64_t count = storage == Storage::direct ? 1 : 3;
+      threads.reserve(count);
+      for (std::uint64_t t = 0; t < count; ++t)
         threads.emplace_back([&, t] {
           SCOPED_TRACE(seed);
           EXPECT_TRUE(same_bits(model.check(grid, seed + t), model.check(plain, seed + t)));

@@ -2,9 +2,11 @@
 #include <netcdf.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <random>
 
 #include <gridcache/grid.hpp>
+#include <ranges>
 #include "support/files.hpp"
 
 namespace gridcache::test {
@@ -68,7 +70,7 @@ TEST(Tiles, TheFinestWithAValueAnswersHoweverTheyLie) {
       const double x = eighths(-2 * reach, reach) + (is_longitude ? 360 * (i % 5 - 2) : 0), y = eighths(-reach, reach);
       const auto answers = [&](const Tile& tile) { return !std::isnan(tile.value) && tile.covers(x, y, is_longitude); };
       points.insert(points.end(), {x, y});
-      expected.push_back(std::find_if(tiles.rbegin(), tiles.rend(), answers)->value);
+      expected.push_back(std::ranges::find_if(std::views::reverse(tiles), answers)->value);
       ASSERT_EQ(grid.at({x, y}), expected.back()) << x << ", " << y;
     }
     std::vector<double> values(expected.size());

@@ -12,7 +12,7 @@ namespace {
 
 std::vector<int> numbers(std::size_t count, int first) {
   std::vector<int> all(count);
-  std::iota(all.begin(), all.end(), first);
+  std::ranges::iota(all, first);
   return all;
 }
 

@@ -15,6 +15,7 @@
 namespace gridcache::test {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const Options kDistributed{.storage = Storage::distributed, .block = {8, 8}};
 
 /// Between TCP hosts a get waits for its target, so `auto` prefers messages.

@@ -17,7 +17,7 @@ TEST(Transfers, DISABLED_AtFullSize) {
   for (const bool by_window : {true, false}) {
     std::vector<std::int64_t> numbers(kCount);
     const bool owns = world_rank() == 1;
-    if (owns) std::iota(numbers.begin(), numbers.end(), 0);
+    if (owns) std::ranges::iota(numbers, 0);
     const auto bytes = std::as_writable_bytes(std::span{numbers});
     auto comm = Communicator::duplicate(MPI_COMM_WORLD, "test");
     const auto memory = by_window ? offer_window(std::move(comm), bytes, 8) : offer_messages(std::move(comm), bytes, 8);

@@ -5,6 +5,7 @@
 #include <random>
 
 #include <gridcache/reduce.hpp>
+#include <utility>
 #include "support/files.hpp"
 #include "support/threads.hpp"
 
@@ -98,7 +99,7 @@ TEST(KernelReduce, SumsAreExactlyRoundedOverProcessesOnEverySimdTarget) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     hwy::GetChosenTarget().Update(target);
-    for (unsigned seed = 100; seed < (world_size() == 1 ? 200 : 110); ++seed)
+    for (unsigned seed = 100; std::cmp_less(seed, (world_size() == 1 ? 200 : 110)); ++seed)
       check_sums<double>(self, seed), check_sums<float>(self, seed);
   }
   hwy::SetSupportedTargetsForTest(0);

@@ -160,7 +160,8 @@ class Query(ProgramTest):
 
     def test_one_reader_needs_no_file_on_the_other_ranks_for_a_few_points(self):
         job = f"mkdir -p 1 && if [ {RANK} = 1 ]; then cd 1; fi; exec '{GRIDCACHE}' query map.nc --readers 1"
-        self.assertEqual(self.execute("bash", "-c", job, text="1,2\n3,4\n", ranks=2).stdout, "lon,lat,z\n1,2,201\n3,4,403\n")
+        done = self.execute("bash", "-c", job, text="1,2\n3,4\n", ranks=2)
+        self.assertEqual(done.stdout, "lon,lat,z\n1,2,201\n3,4,403\n")
 
     def test_a_compressed_grid_is_inflated_once_even_to_blame_a_line(self):
         axes = {"x": np.arange(2048), "y": np.arange(2048)}

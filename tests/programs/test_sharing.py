@@ -157,7 +157,8 @@ class Sharing(ProgramTest):
         self.assertNotEqual(segment, planted)
         self.assertEqual((own.sum, stranger.sum), (self.total, self.total))
         read_only, denied = 0o10000, 13
-        attach = f"import ctypes as c; c.CDLL(None, use_errno=True).shmat({segment}, None, {read_only}); exit(c.get_errno())"
+        call = f"CDLL(None, use_errno=True).shmat({segment}, None, {read_only})"
+        attach = f"from ctypes import *; {call}; exit(get_errno())"
         self.assertEqual(subprocess.run(["/usr/bin/python3", "-c", attach], user=NOBODY).returncode, denied)
 
     @needs_namespaces
@@ -181,7 +182,8 @@ class Sharing(ProgramTest):
     @needs_namespaces
     def test_a_cache_grows_again_when_memory_comes_back(self):
         def set_used(mebibytes):
-            for limit, used in [("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")]:
+            first_version = ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")
+            for limit, used in [first_version, ("memory.max", "memory.current")]:
                 (self.folder / "group" / limit).write_text(str(1000 << 20))
                 (self.folder / "group" / used).write_text(str(mebibytes << 20))
 

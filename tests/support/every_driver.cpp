@@ -20,6 +20,7 @@ void check_small_batches(const Grid& grid, std::span<const double> points, const
   for (std::size_t first = 0, n = 0; first < status.size(); ++n) {
     const std::size_t size = std::min(std::array<std::size_t, 7>{1, 1, 2, 5, 8, 11, 24}[n % 7], status.size() - first);
     const std::span told = std::span{statuses}.subspan(first, n % 2 == 0 ? 0 : size);
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): no lookup gives it
     std::ranges::fill(told, Status{99});
     grid.sample(points.subspan(first * dimensions, size * dimensions),
                 std::span{in_batches}.subspan(first * fields, size * fields), told);
@@ -43,6 +44,7 @@ void check_columns(const Grid& grid, std::span<const double> points, const std::
     columns.push_back(std::array{Column{copies[d]}, backwards, among}[d % 3]);
   }
   std::vector<double> from_columns(values.size(), -1);
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
   std::vector<Status> statuses(count, Status{99});
   grid.sample(columns, from_columns, statuses);
   EXPECT_TRUE(same_bits(from_columns, values));
@@ -76,6 +78,7 @@ std::vector<double> Model::first_lookups(const Grid& grid, std::uint64_t seed) c
   std::vector<double> values(all.size() * fields);
   std::latch all_done{std::ssize(all)};  // a thread that has ended would pass its state on to the next
   std::vector<std::jthread> threads;
+  threads.reserve(all.size());
   for (std::size_t p = 0; p < all.size(); ++p)
     threads.emplace_back([&, p] {
       grid.at(all[p].coordinates, std::span{&values[p * fields], fields});

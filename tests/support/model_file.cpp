@@ -1,4 +1,5 @@
 // A `Model` as a netCDF file.
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
@@ -14,8 +15,8 @@ public:
   Writer(const Model& model, const std::filesystem::path& path)
       : model_{model}, axes_{model.axes_}, order_(axes_.size()) {
     check_netcdf(nc_create(path.c_str(), NC_NETCDF4, &file_));
-    std::iota(order_.begin(), order_.end(), 0);
-    if (model.rotates_axes_) std::rotate(order_.begin(), order_.end() - 1, order_.end());
+    std::ranges::iota(order_, 0);
+    if (model.rotates_axes_) std::ranges::rotate(order_, order_.end() - 1);
     for (std::size_t d = 0; d < axes_.size(); ++d) define_dimension(d);
     for (std::size_t d = 0; d < axes_.size(); ++d) write_axis(d);
 
@@ -59,13 +60,13 @@ private:
     const std::string name = has_own_name ? "i" + std::to_string(d) : model_.name_of(d);
     check_netcdf(nc_def_dim(file_, name.c_str(), axis.nodes.size(), &dimensions_.emplace_back()));
     std::vector<std::size_t>& nodes = node_at_.emplace_back(axis.nodes.size());
-    std::iota(nodes.begin(), nodes.end(), 0);
+    std::ranges::iota(nodes, 0);
     const double sign = axis.nodes.back() < axis.nodes.front() ? -1 : 1;
     if (axis.sorted) std::ranges::sort(nodes, {}, [&](std::size_t i) { return sign * stored(axis, axis.nodes[i]); });
     if (!has_own_name) return;
     // An index, or another variable along the dimension, that is not the axis.
     std::vector<double> counts(nodes.size());
-    std::iota(counts.begin(), counts.end(), 1);
+    std::ranges::iota(counts, 1);
     check_netcdf(nc_put_var_double(
         file_, define(nodes.size() % 2 == 0 ? name : "weight" + name, NC_INT, {dimensions_.back()}), counts.data()));
     coordinates_ += model_.name_of(d) + " ";

@@ -163,6 +163,7 @@ private:
     Record bare = record;
     const std::string_view text = record.text.substr(comment_marker(record.text));
     if (record.is_comment) RecordCursor{text, 0, format_.dialect}.next(bare);
+    names.reserve(used_width(bare));
     for (std::size_t column = 0; column < used_width(bare); ++column)
       names.emplace_back(trim(unquote(bare.fields[column])));
     const bool by_blanks = format_.dialect.delimiter == ' ' || (record.is_comment && names.size() == 1);

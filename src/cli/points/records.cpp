@@ -35,7 +35,9 @@ std::size_t comment_marker(std::string_view line) {
 std::size_t RecordCursor::skip_quoted(std::size_t position, Record& record) {
   for (++position; position < rest_.size(); ++position) {
     if (rest_[position] == dialect_.newline) ++line_;
-    if (rest_[position] == '"' && (++position == rest_.size() || rest_[position] != '"')) return position;
+    if (rest_[position] != '"') continue;
+    ++position;
+    if (position == rest_.size() || rest_[position] != '"') return position;
   }
   record.quote_is_open = true;
   return position;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "comm/mpi/spin_wait.hpp"
@@ -48,7 +49,8 @@ std::vector<std::shared_ptr<Port>> Port::create(MPI_Comm comm, int threads) {
   fabric->most_threads = static_cast<int>(job.reduce(threads, MPI_MAX));
   const int* highest_tag = nullptr;
   int found = 0;
-  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &highest_tag, &found), "tell its highest tag");
+  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&highest_tag), &found),
+            "tell its highest tag");
   const bool enough_tags = 2.0 * fabric->most_threads * fabric->most_threads <= *highest_tag;
   const bool may_call = threads == 1 || fabric->any_thread_may_call;
   fabric->mpi_serves_all = job.all(enough_tags && may_call);
@@ -211,7 +213,7 @@ std::size_t Port::receive_pieces(std::span<std::byte> buffer, const Route& route
     wait_for({&request, 1}, &status);
     check_mpi(MPI_Get_count(&status, MPI_BYTE, &bytes), "receive");
     arrived += static_cast<std::size_t>(bytes);
-    if (static_cast<std::size_t>(bytes) < largest_transfer_bytes) return arrived;
+    if (std::cmp_less(bytes, largest_transfer_bytes)) return arrived;
   }
 }
 

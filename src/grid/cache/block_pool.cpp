@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <ranges>
 #include <tuple>
 
 #include "grid/report/live_counters.hpp"
@@ -113,7 +114,7 @@ Frame* BlockPool::evict(const Asker& asker, bool only_idle) {
                       frame->domain != asker.domain};
   };
   // Copies go first: a block that must be fetched again costs more than one that is read from another domain.
-  const auto copy = std::find_if(copies_.rbegin(), copies_.rend(), std::mem_fn(&Frame::can_be_evicted));
+  const auto copy = std::ranges::find_if(std::views::reverse(copies_), std::mem_fn(&Frame::can_be_evicted));
   std::vector<Frame*> sample;
   sample.reserve(kSampledFrames);
   if (copy != copies_.rend()) sample.push_back(*copy);
@@ -166,7 +167,7 @@ void BlockPool::assign(Frame& frame, std::int64_t block, bool is_copy) {
 
 void BlockPool::forget(Frame& frame) {
   frames_.erase(key_of(frame.block, frame.is_copy ? frame.domain : -1));
-  if (frame.is_copy) copies_.erase(std::find(copies_.rbegin(), copies_.rend(), &frame).base() - 1);
+  if (frame.is_copy) copies_.erase(std::ranges::find(std::views::reverse(copies_), &frame).base() - 1);
   frame.state = State::unused;
 }
 

@@ -204,7 +204,7 @@ bool ThreadBlocks::prefetch(std::span<const IndexBox> boxes) {
       if (blocks.size() <= most * boxes.size() && stored_block(block) == nullptr) blocks.push_back(block);
     });
   std::ranges::sort(blocks);
-  blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+  blocks.erase(std::ranges::unique(blocks).begin(), blocks.end());
   order_for_loading(blocks);
   return loader_.load_together(blocks);
 }

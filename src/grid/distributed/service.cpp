@@ -38,7 +38,8 @@ Meeting meet(MPI_Comm world, bool serves) {
 int program_number() {
   const int* number = nullptr;
   int found = 0;
-  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &number, &found), "tell the program's number");
+  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, static_cast<void*>(&number), &found),
+            "tell the program's number");
   return found != 0 ? std::max(*number, 0) : 0;
 }
 

@@ -13,7 +13,7 @@ namespace gridcache::detail::HWY_NAMESPACE {
 /// Numbers that follow each other, as doubles.
 template <class Vectors, class Number>
 HWY_INLINE Real<Vectors> load_widened(const Number* numbers) {
-  using Tag = typename Vectors::Tag;
+  using Tag = Vectors::Tag;
   if constexpr (std::is_same_v<Number, double>) {
     return Vectors::load(numbers);
   } else if constexpr (std::is_same_v<Number, float> || std::is_same_v<Number, std::int32_t>) {

@@ -24,6 +24,7 @@ std::shared_ptr<const CellReader> open_file(const std::filesystem::path& file, c
 std::vector<SourceSpec> sources_of(const GridSpec& spec) {
   std::vector<SourceSpec> sources;
   std::error_code ignored;  // opening says what is wrong with the path
+  sources.reserve(spec.levels.size());
   for (const LevelSpec& level : spec.levels)
     sources.push_back({spec.name, sources.size(), level.file.string(), level.options,
                        [file = level.file](const Options& options) { return open_file(file, options); }, false,

@@ -28,6 +28,7 @@ public:
       description_.cell_bytes += size_of(values.type);
     }
     std::vector<std::int64_t> lengths;
+    lengths.reserve(layout.axes.size());
     for (const Axis& axis : layout.axes) lengths.push_back(axis.nodes.empty() ? axis.size : std::ssize(axis.nodes));
     require_within_limits(layout.name, lengths, layout.fields.size(), description_.cell_bytes);
     for (Axis axis : layout.axes) {

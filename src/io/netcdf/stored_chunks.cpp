@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/strided_copy.hpp"
 #include "io/netcdf/hdf5_file.hpp"
@@ -103,7 +104,7 @@ private:
   }
   [[nodiscard]] bool is_plausible(std::uint64_t stored_bytes) const {
     if (filters_ == Filters::none) return stored_bytes == chunk_bytes_;
-    return stored_bytes > 0 && stored_bytes <= static_cast<std::uint64_t>(on_disk_.bytes());
+    return stored_bytes > 0 && std::cmp_less_equal(stored_bytes, on_disk_.bytes());
   }
 
   StoredChunk address_of(const Index& tile) const {
@@ -118,8 +119,8 @@ private:
     const int status =
         H5Dget_chunk_info_by_coord(dataset_.get(), offsets_of(tile).data(), &skipped_filters, &address, &bytes);
     lock.unlock();
-    const bool is_usable = status >= 0 && skipped_filters == 0 && is_plausible(bytes) &&
-                           address < static_cast<std::uint64_t>(on_disk_.bytes());
+    const bool is_usable =
+        status >= 0 && skipped_filters == 0 && is_plausible(bytes) && std::cmp_less(address, on_disk_.bytes());
     known.lock();
     return known_[number] = is_usable ? StoredChunk{static_cast<std::int64_t>(address), bytes} : StoredChunk{};
   }

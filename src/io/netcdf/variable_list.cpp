@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "io/netcdf/netcdf_call.hpp"
@@ -91,7 +92,7 @@ bool VariableLister::list_members(int type, const std::string& name, std::size_t
   if (kind == NC_ENUM) return list_members(base, name, offset, members);
   for (std::size_t b = 0; kind == NC_OPAQUE && name.empty() && b < std::min(size, kMaxFields + 1); ++b)
     members.push_back({fmt::format("byte[{}]", b), NumberType::uint8, b});
-  for (int m = 0; kind == NC_COMPOUND && m < static_cast<int>(count); ++m) {
+  for (int m = 0; kind == NC_COMPOUND && std::cmp_less(m, count); ++m) {
     NetcdfName member{};
     std::size_t member_offset = 0;
     std::size_t bytes = 0;
