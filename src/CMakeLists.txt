@@ -51,6 +51,11 @@ set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating
 # Left to itself, the compiler packs scalar loads and addresses into vectors, which is up to four times slower.
 set_source_files_properties(grid/lookup/locating_pass.cpp grid/lookup/evaluating_pass.cpp grid/lookup/point_driver.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize" SKIP_PRECOMPILE_HEADERS ON)
+if(GRIDCACHE_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # With the checks inline, these three would take longer to compile than all others.
+  set_property(SOURCE grid/lookup/locating_pass.cpp grid/lookup/evaluating_pass.cpp grid/lookup/point_driver.cpp
+    APPEND PROPERTY COMPILE_OPTIONS --param=asan-instrumentation-with-call-threshold=0 -fira-region=one)
+endif()
 set_target_properties(gridcache_core PROPERTIES EXPORT_NAME core)
 add_library(gridcache::core ALIAS gridcache_core)
 
