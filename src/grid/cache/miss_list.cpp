@@ -1,45 +1,45 @@
 #include "grid/cache/miss_list.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace gridcache::detail {
 
-std::uint32_t MissList::add_group(CellPlace place) {
-  groups_.push_back({place.block, place.block_position, 0, 0});
-  group_after_.insert(place.block, static_cast<std::uint32_t>(groups_.size()));
-  return static_cast<std::uint32_t>(groups_.size());
+std::uint32_t MissList::add_block(CellPlace place) {
+  constexpr std::size_t kUsualCells = 8;
+  if (lists_.size() == blocks_.size()) lists_.emplace_back().reserve(kUsualCells);
+  const auto number = static_cast<std::uint32_t>(blocks_.size() + 1);
+  blocks_.reserve(lists_.capacity());
+  list_after_.insert(place.block, number);
+  blocks_.push_back({place.block, place.block_position});
+  return number;
 }
 
 std::span<const WantedCells> MissList::by_block() {
-  if (sorted_cells_.size() < cells_.size()) sorted_cells_.resize(cells_.size());
-  sorted_groups_.clear();
-  for (const Group& group : groups_) sorted_groups_.push_back({group.block, group.block_position});
-  std::ranges::sort(sorted_groups_, {}, &WantedCells::block);
-
-  std::uint32_t next = 0;
-  for (WantedCells& sorted : sorted_groups_) {
-    Group& group = groups_[group_after_.find(sorted.block) - 1];
-    sorted.cells = {sorted_cells_.data() + next, group.count};
-    group.next = std::exchange(next, next + group.count);
-  }
-  for (const WantedCell& cell : cells_) sorted_cells_[groups_[cell.group].next++] = cell;
-  return sorted_groups_;
+  for (WantedCells& each : blocks_) each.cells = lists_[list_after_.find(each.block) - 1];
+  std::ranges::sort(blocks_, {}, &WantedCells::block);
+  return blocks_;
 }
 
 std::uint64_t MissList::count_new_points(std::span<const WantedCell> cells) {
-  // Points are added in order.
-  is_counted_.resize(std::size_t{cells_.back().point} + 1);
+  if (shape_.corners == 1) return cells.size();
+  is_counted_.resize(std::size_t{shape_.last_strip + 1} * shape_.strip_points);
   std::uint64_t count = 0;
-  for (const WantedCell& cell : cells) count += 1 - std::exchange(is_counted_[cell.point], 1);
+  for (const WantedCell& cell : cells) {
+    auto is_counted = is_counted_[shape_.point_at(cell.buffer_index)];
+    count += is_counted ? 0 : 1;
+    is_counted = true;
+  }
   return count;
 }
 
 void MissList::clear() {
   is_counted_.clear();
-  for (const Group& group : groups_) group_after_.erase(group.block);
-  groups_.clear();
-  cells_.clear();
+  for (std::size_t n = 0; n < blocks_.size(); ++n) {
+    list_after_.erase(blocks_[n].block);
+    lists_[n].clear();
+  }
+  blocks_.clear();
+  size_ = 0;
 }
 
 }  // namespace gridcache::detail

@@ -9,23 +9,37 @@
 
 namespace gridcache::detail {
 
+/// How a batch's buffer is laid out: strip after strip, and in each, corner after corner of all its points.
+struct BufferShape {
+  std::uint32_t strip_points = 1;
+  std::uint32_t corners = 0;  ///< 0 for a single lookup, whose buffer is all one point's
+  std::uint32_t last_strip = 0;
+  std::uint32_t last_strip_points = 1;
+
+  [[nodiscard]] std::uint32_t point_at(std::uint32_t buffer_index) const {
+    if (corners == 0) return 0;
+    const std::uint32_t strip = buffer_index / (strip_points * corners),
+                        within = buffer_index % (strip_points * corners);
+    return strip * strip_points + within % (strip == last_strip ? last_strip_points : strip_points);
+  }
+};
+
 /// The cells that a batch could not read in place, gathered so that each block is fetched once.
 class MissList {
 public:
-  [[gnu::always_inline]] void add(const CellPlace& place, std::size_t buffer_index, std::uint32_t point) {
-    std::uint32_t group = group_after_.find(place.block);
-    if (group == 0) [[unlikely]]
-      group = add_group(place);
-    ++groups_[group - 1].count;
-    cells_.push_back(
-        {static_cast<std::uint32_t>(place.offset), static_cast<std::uint32_t>(buffer_index), point, group - 1});
+  [[gnu::always_inline]] void add(const CellPlace& place, std::size_t buffer_index) {
+    std::uint32_t list = list_after_.find(place.block);
+    if (list == 0) [[unlikely]]
+      list = add_block(place);
+    lists_[list - 1].push_back({static_cast<std::uint32_t>(place.offset), static_cast<std::uint32_t>(buffer_index)});
+    ++size_;
   }
+  void set_buffer_shape(const BufferShape& shape) { shape_ = shape; }
 
-  void reserve(std::size_t cells) { cells_.reserve(cells); }
-  [[nodiscard]] std::size_t size() const noexcept { return cells_.size(); }
-  [[nodiscard]] std::int64_t block_count() const noexcept { return std::ssize(groups_); }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::int64_t block_count() const noexcept { return std::ssize(blocks_); }
   void for_each_block(auto&& visit) const {
-    for (const Group& group : groups_) visit(group.block);
+    for (const WantedCells& each : blocks_) visit(each.block);
   }
   /// Ascending by block, each in the order of `add`. Valid until `clear`.
   std::span<const WantedCells> by_block();
@@ -34,21 +48,14 @@ public:
   void clear();
 
 private:
-  struct Group {
-    std::int64_t block;
-    std::int64_t block_position;
-    std::uint32_t count;
-    std::uint32_t next;
-  };
+  std::uint32_t add_block(CellPlace place);
 
-  std::uint32_t add_group(CellPlace place);
-
-  BlockMap<std::uint32_t> group_after_;  ///< the index in `groups_`, plus one
-  std::vector<Group> groups_;
-  std::vector<WantedCell> cells_;
-  std::vector<WantedCell> sorted_cells_;
-  std::vector<WantedCells> sorted_groups_;
-  std::vector<std::uint8_t> is_counted_;  ///< by point
+  BlockMap<std::uint32_t> list_after_;  ///< the index in `lists_`, plus one
+  std::vector<WantedCells> blocks_;
+  std::vector<std::vector<WantedCell>> lists_;  ///< those past the blocks are empty, and keep their memory
+  std::size_t size_ = 0;
+  BufferShape shape_;
+  std::vector<bool> is_counted_;  ///< by point
 };
 
 }  // namespace gridcache::detail

@@ -13,7 +13,6 @@ namespace gridcache::detail {
 struct MissTarget {
   std::size_t first_corner = 0;
   std::size_t corner_step = 1;
-  std::size_t point = 0;  ///< tells this lookup from the others of its `MissList`
 };
 
 /// The cells that one lookup reads in a grid of blocks: its corners, in the order of the rules.
@@ -48,8 +47,7 @@ public:
                                           const MissTarget& target) const {
     for (std::size_t c = 0; c < corners_; ++c) {
       if (cells[c] == nullptr) cells[c] = blocks.find_on_domain(places_[c]);
-      if (cells[c] == nullptr)
-        misses.add(places_[c], target.first_corner + c * target.corner_step, static_cast<std::uint32_t>(target.point));
+      if (cells[c] == nullptr) misses.add(places_[c], target.first_corner + c * target.corner_step);
     }
   }
 

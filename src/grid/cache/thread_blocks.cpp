@@ -54,7 +54,8 @@ std::size_t ThreadBlocks::round_cells(const MissList& misses, std::size_t cells_
   const BlockPool::Room room = shared_.pool.survey(
       [&](auto has) { misses.for_each_block([&](std::int64_t block) { absent += has(block) ? 0 : 1; }); });
   if (absent == 0) return 0;
-  const std::size_t cell_cost = shared_.cell_bytes + 2 * sizeof(WantedCell);
+  const std::size_t cell_cost =
+      shared_.cell_bytes + 2 * sizeof(WantedCell);  // a list may have twice the room that it uses
   const std::size_t usual = std::min(kRoundCells, kRoundBytes / cell_cost);
   if (!shared_.remote_or_file || !shared_.remote_or_file->for_this_thread().inflates()) return usual;
 

@@ -38,6 +38,8 @@ public:
     std::byte* copies = &copies_[first * bytes];
     for (std::size_t i = 0; i < cells; ++i)
       copy_element(copies + i * bytes, at_address<std::byte>(strip.offsets[i]), bytes);
+    misses_.set_buffer_shape({static_cast<std::uint32_t>(strip_points_), static_cast<std::uint32_t>(shape.corners),
+                              static_cast<std::uint32_t>(put_aside_.size()), static_cast<std::uint32_t>(strip.padded)});
     put_aside_.push_back(strip.first);
     return false;
   }
@@ -50,7 +52,6 @@ public:
       const std::size_t cells_left = (all - done) * level_.stencil.corners;
       round_cells_ = thread_.blocks->round_cells(misses_, cells_left, demand_);
       const std::size_t most = std::min(*round_cells_, cells_left) + first_copy(2);
-      misses_.reserve(most);
       copies_.reserve(most * level_.cell_bytes);
     }
     if (done < all && first_copy(put_aside_.size()) < *round_cells_) return;
@@ -113,14 +114,14 @@ private:
       unsure_count += all ? 0 : 1;
     }
 
-    const std::size_t first_corner = first_copy(put_aside_.size()), first_point = put_aside_.size() * strip_points_;
+    const std::size_t first_corner = first_copy(put_aside_.size());
     for (const std::size_t i : std::span{unsure.data(), unsure_count}) {
       std::array<const std::byte*, kCorners> cells{};
       Stencil<kCorners> stencil{layout};
       place(i, stencil);
       const bool needs_cells = !(strip.is_outside(i) && level_.blanks_outside);
       if (needs_cells && !stencil.find(blocks, cells.data()))
-        stencil.list_misses(*thread_.blocks, cells.data(), misses_, {first_corner + i, padded, first_point + i});
+        stencil.list_misses(*thread_.blocks, cells.data(), misses_, {first_corner + i, padded});
       for (std::size_t c = 0; c < corners; ++c)
         strip.offsets[c * padded + i] =
             reinterpret_cast<std::intptr_t>(cells[c] != nullptr ? cells[c] : no_cell.data());

@@ -22,8 +22,6 @@ struct WantedBlock {
 struct WantedCell {
   std::uint32_t offset;        ///< in cells, within its block
   std::uint32_t buffer_index;  ///< in cells, within the caller's buffer
-  std::uint32_t point;         ///< which lookup wants it
-  std::uint32_t group;
 };
 
 struct WantedCells {
