@@ -36,8 +36,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# No fused multiply-add, so that a result has the same bits on every path and processor.
-set(flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Werror=switch -Wno-missing-field-initializers)
+# Exact IEEE arithmetic, whatever a parent project or a vendor's defaults ask for. No fused multiply-add either, so that a
+# result has the same bits on every path and processor.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise>)
+add_link_options($<$<LINK_LANGUAGE:CXX>:-fno-fast-math>)
+set(flags -fno-fast-math -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Werror=switch -Wno-missing-field-initializers)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>" $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall>
   $<$<BOOL:${GRIDCACHE_WARNINGS_AS_ERRORS}>:-Werror>)
 

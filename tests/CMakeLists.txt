@@ -84,7 +84,7 @@ gridcache_test(core RUN ${core})
 gridcache_test(core.threads RUN ${core} --gtest_filter=Counters.*:Cache.*:Siblings.*:ReadAhead.*:Chunks.*:Catalog.*:Report.*)
 # hwloc is told of two domains, so that the copying paths run; the kernel refuses the second, which is tolerated.
 gridcache_test(core.two_pretended_domains ENV "HWLOC_SYNTHETIC=numa:2 pu:1" HWLOC_THISSYSTEM=1
-  RUN ${core} --gtest_filter=Property.EveryStorage*)
+  RUN ${core} --gtest_filter=Property.EveryStorage*:Domains.*)
 foreach(ranks 1 2 3 2,1)
   gridcache_test(grids.on_${ranks} ON ${ranks} RUN ${grids})
 endforeach()
@@ -103,6 +103,8 @@ foreach(ranks 1 2 3 4 5 6 7 3,2,1)
 endforeach()
 gridcache_test(kernels.on_3,2,1.puts ON 3,2,1 ENV TEST_WINDOWS=1 TEST_THREAD_LEVEL=2 MPI_OPTIONS --mca osc sm,pt2pt
   RUN ${mpi} --gtest_filter=KernelHalo*)
+gridcache_test(faults.dropped_puts ON 1,1 ENV TEST_FUNNELED=1 MPI_OPTIONS --mca osc sm,pt2pt
+  RUN $<TARGET_FILE:faults> dropped_puts unused.nc)
 gridcache_test(fuzz.kept_inputs RUN $<TARGET_FILE:fuzz_replay> ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
 gridcache_test(stress.on_2,1 ON 2,1 RUN $<TARGET_FILE:stress> ${stress_seconds})
 gridcache_test(numa ON 1 RUN ${mpi} --gtest_filter=TwoDomains.*)
@@ -145,6 +147,7 @@ if(GRIDCACHE_WITH_FORTRAN)
   target_link_libraries(fortran_interface PRIVATE gridcache::fortran)
 endif()
 
+add_library(no_flock MODULE support/no_flock.c)
 add_library(ucx_shim MODULE support/ucx_shim.c)
 target_link_libraries(ucx_shim PRIVATE ${CMAKE_DL_LIBS})
 
@@ -155,6 +158,10 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 target_include_directories(openmp_placement PRIVATE .)
 target_link_libraries(openmp_placement PRIVATE test_support GTest::gtest_main OpenMP::OpenMP_CXX)
 
+add_executable(mpi_traffic faults/mpi_traffic.cpp)
+set_target_properties(mpi_traffic PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(mpi_traffic PRIVATE gridcache::gridcache)
 add_executable(faults faults/faults.cpp)
+set_target_properties(faults PROPERTIES ENABLE_EXPORTS ON)
 target_include_directories(faults PRIVATE .)
-target_link_libraries(faults PRIVATE gridcache::gridcache gridcache_uses_netCDF Threads::Threads)
+target_link_libraries(faults PRIVATE asagi::asagi gridcache::gridcache gridcache_uses_netCDF Threads::Threads)

@@ -29,6 +29,8 @@ public:
   /// This rank's number among those that share its memory.
   [[nodiscard]] virtual int rank_on_node() const { return 0; }
 
+  /// Waits for all. After 10 s, it says on standard error that it waits for the others to `purpose`.
+  virtual void meet(std::string_view /*purpose*/) const {}
   /// Runs `step`, which must not communicate, and waits for all. If it throws on any rank, all throw the same error.
   virtual void together(const std::function<void()>& step) const { step(); }
   /// Rank 0's text.

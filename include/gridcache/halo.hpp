@@ -48,6 +48,8 @@ struct HaloOptions {
 class GRIDCACHE_API Halo {
 public:
   /// An exchange in flight. Until `wait`, the array's ghost cells must not be touched; its own cells may be.
+  /// If it is dropped, as by an exception, the array is left alone and may be freed; the other ranks still get their
+  /// cells.
   class [[nodiscard]] Exchange {
   public:
     Exchange(Exchange&&) noexcept = default;

@@ -47,5 +47,8 @@ GRIDCACHE_API int spare_cpu(MPI_Comm comm, int from_last = 0);
 /// Binds this rank's service thread of the `messages` transport, now or once it starts, to the CPU that the kernel
 /// numbers so. Not collective, unlike the rest; thread-safe.
 GRIDCACHE_API void pin_service_thread(int cpu);
+/// Ends that thread, so that other ranks are served only while this one waits in gridcache. With MPICH, call it before
+/// `MPI_Finalize` if MPI is linked ahead of gridcache. Not collective; thread-safe.
+GRIDCACHE_API void stop_service_thread();
 
 }  // namespace gridcache::mpi

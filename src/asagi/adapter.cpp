@@ -124,6 +124,7 @@ Api::Error Adapter::open_alone(const char* filename, unsigned level) {
   const bool leads = ranks.rank() == 0;
   if (sharing_error_ != SUCCESS && parameters_.uses_communicator()) return sharing_error_;
   return attempt(leads, [&] {
+    ranks.meet(std::string{"open "} + (filename != nullptr ? filename : "a grid"));
     // Rank 0's environment holds for all, since a launcher need not pass it on.
     const char* variable = std::getenv("GRIDCACHE_ASAGI_INTERPOLATION");
     const std::string from_environment = ranks.broadcast(variable != nullptr ? variable : "");

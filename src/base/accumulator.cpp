@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/default_arithmetic.hpp"
 #include "base/sum_kernel.hpp"
 
 namespace gridcache::detail {
@@ -58,10 +59,12 @@ void Accumulator::add(double value) {
 }
 
 void Accumulator::add(std::span<const double> values) {
+  const DefaultArithmetic arithmetic;
   for_each_block(values, [&](auto block) { add_block(*this, block, std::numeric_limits<double>::digits); });
 }
 
 void Accumulator::add(std::span<const float> values) {
+  const DefaultArithmetic arithmetic;
   std::array<double, kSumBlock> widened;
   for_each_block(values, [&](auto block) {
     std::ranges::copy(block, widened.begin());

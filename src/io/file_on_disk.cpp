@@ -1,6 +1,7 @@
 #include "io/file_on_disk.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -91,6 +92,12 @@ void FileOnDisk::require_same_name() const {
 }
 
 void FileOnDisk::refuse_change() const { fail(ErrorKind::file, "{}: the file was changed while it was open", name_); }
+
+bool FileOnDisk::can_be_locked() const {
+  if (flock(descriptor_.get(), LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  flock(descriptor_.get(), LOCK_UN);
+  return true;
+}
 
 std::string FileOnDisk::settled_version() const {
   using std::chrono::nanoseconds;

@@ -46,6 +46,8 @@ public:
   /// Throws if another file has taken its name.
   void require_same_name() const;
   [[noreturn]] void refuse_change() const;
+  /// False on a file system that has no `flock`.
+  [[nodiscard]] bool can_be_locked() const;
   /// Names this version of the file on this node. A file's times advance in ticks, so for one that has just been
   /// written it waits for the next: a later version then has another name.
   [[nodiscard]] std::string settled_version() const;

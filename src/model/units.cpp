@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/default_arithmetic.hpp"
 #include "base/fail.hpp"
 #include "base/text.hpp"
 #include "model/udunits.hpp"
@@ -64,6 +65,7 @@ std::string canonical_calendar(std::string_view calendar) {
 }  // namespace detail
 
 UnitConversion unit_conversion(const std::string& from, const std::string& to, const std::string& calendar) {
+  const detail::DefaultArithmetic arithmetic;
   using namespace detail;
   if (trim(from) == trim(to) || (is_degrees(from) && is_degrees(to))) return {};
   const std::string from_epoch = epoch_of(from), to_epoch = epoch_of(to);

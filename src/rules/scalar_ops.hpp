@@ -4,6 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#if __FINITE_MATH_ONLY__
+#error "missing values are NaN, so gridcache cannot be compiled with -ffast-math or -ffinite-math-only"
+#endif
+
 #ifdef __CUDACC__
 #define GRIDCACHE_HOST_DEVICE __host__ __device__ __forceinline__
 #else
@@ -50,7 +54,7 @@ struct ScalarOps {
 
   GRIDCACHE_HOST_DEVICE static Mask equal(auto a, auto b) { return a == b; }
   GRIDCACHE_HOST_DEVICE static Mask less(Real a, Real b) { return a < b; }
-  GRIDCACHE_HOST_DEVICE static Mask less_equal(Real a, Real b) { return a <= b; }
+  GRIDCACHE_HOST_DEVICE static Mask less_equal(Real a, Real b) { return std::islessequal(a, b); }  // no trap for NaN
   GRIDCACHE_HOST_DEVICE static Mask is_nan(Real a) { return std::isnan(a); }
   GRIDCACHE_HOST_DEVICE static Mask both(Mask a, Mask b) { return a && b; }
   GRIDCACHE_HOST_DEVICE static Mask either(Mask a, Mask b) { return a || b; }

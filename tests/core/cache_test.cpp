@@ -7,6 +7,7 @@
 
 #include <gridcache/grid.hpp>
 #include "grid/storage/store.hpp"
+#include "numa/topology.hpp"
 #include "support/files.hpp"
 
 namespace gridcache::test {
@@ -141,6 +142,23 @@ TEST(Siblings, ABlockIsReadWhileAnotherThreadEvicts) {
   walk(2);
   other.join();
   EXPECT_TRUE(enough);
+}
+
+TEST(Domains, AThreadThatMovesReadsWhatItHadCopiedInPlace) {
+  namespace numa = detail::numa;
+  if (numa::domain_count() != 2) GTEST_SKIP() << "this machine does not have two NUMA domains";
+  const Grid grid = Grid::open(ramp(64, 64), {.numa = Numa::copy, .block = {16, 16}});
+  const std::vector<int> cpus = numa::process_cpus();
+  std::jthread{[&] {
+    ASSERT_TRUE(numa::bind_thread(cpus.front()));
+    EXPECT_EQ(grid.at({63, 63}), ramp_value(63, 63));
+    EXPECT_EQ(grid.counters().numa_copies, 1);
+    ASSERT_TRUE(numa::bind_thread(cpus.back()));
+    EXPECT_EQ(grid.at({0, 63}), ramp_value(0, 63));
+    std::vector<double> values(100);
+    grid.sample(std::vector<double>(200, 63), values);
+    EXPECT_THAT(values, ::testing::Each(ramp_value(63, 63)));
+  }}.join();
 }
 
 TEST(Storage, DirectReadsTheFileAtEachLookup) {

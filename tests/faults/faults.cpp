@@ -1,5 +1,6 @@
 // Faults that need a whole process: faults SCENARIO FILE, where FILE has z = x + 100 y. tests/programs/test_faults.py
 // runs it.
+#include <asagi.h>
 #include <netcdf.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@
 #include <map>
 #include <thread>
 
+#include <gridcache/endpoint.hpp>
+#include <gridcache/halo.hpp>
 #include <gridcache/mpi.hpp>
 #include <gridcache/netcdf_lock.hpp>
 #include "asagi/expect.h"
@@ -34,6 +37,74 @@ void check(const Grid& grid) {
 void late_rank() {
   if (rank == 1) std::this_thread::sleep_for(std::chrono::seconds{11});
   check(open());
+}
+
+void late_asagi_rank() {
+  const std::unique_ptr<asagi::Grid> grid{asagi::Grid::create()};
+  grid->setComm(MPI_COMM_WORLD);
+  if (rank == 1) std::this_thread::sleep_for(std::chrono::seconds{11});
+  EXPECT(grid->open(file) == asagi::Grid::SUCCESS);
+}
+
+/// Rank 0 drops its exchange, and its array, before rank 1 has sent. Windows are needed only if it `puts`.
+void drop_exchange(bool puts) {
+  constexpr std::int64_t kEdge = 1 << 16;
+  gridcache::Halo halo{MPI_COMM_WORLD, {{kEdge, {}, false, 1}, {8, {2, 2}, true, 2}}, sizeof(double), {.puts = puts}};
+  std::vector<double> cells(halo.stored().cells(), rank + 1);
+  if (rank == 0) return void(halo.start(cells));
+  std::this_thread::sleep_for(std::chrono::milliseconds{20});
+  halo.exchange(cells);
+  EXPECT(cells.front() == 1 && cells.back() == 1);
+}
+
+/// The ranks finish their two opens in different orders, and leave the grids to MPI_Finalize.
+void concurrent_opens() {
+  std::array<MPI_Comm, 2> comms{};
+  for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  const auto open_on = [](MPI_Comm comm) {
+    for (int again = 0; again < 6; ++again)
+      check(gridcache::mpi::open(comm, file, {.storage = gridcache::Storage::distributed, .block = {8, 8}}));
+  };
+  const std::array threads{std::jthread{open_on, comms[0]}, std::jthread{open_on, comms[1]}};
+}
+
+std::atomic<int> sends_until_failure = -1;
+
+/// The replies to the first requests arrive after the lookup has failed.
+void failed_request() {
+  const Grid grid = gridcache::mpi::open(
+      MPI_COMM_WORLD, file,
+      {.storage = gridcache::Storage::distributed, .transport = gridcache::Transport::messages, .block = {8, 8}});
+  if (rank == 0) try {
+      sends_until_failure = 3;
+      grid.prefetch({{0, 0}, {31, 31}});
+      EXPECT(false);
+    } catch (const gridcache::Error& error) {
+      EXPECT(error.kind() == gridcache::ErrorKind::mpi);
+    }
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int y = 31; y >= 0; --y)
+    for (int x = 31; x >= 0; --x) EXPECT(grid.at({1.0 * x, 1.0 * y}) == x + 100 * y);
+}
+
+std::atomic<int> frees_by_other_threads = 0;
+
+void endpoint_ends_on_worker() {
+  std::jthread{[endpoints = gridcache::Endpoint::create(MPI_COMM_WORLD, 1)]() mutable { endpoints.clear(); }}.join();
+  EXPECT(frees_by_other_threads == 0);
+}
+
+/// Rank 1 stays outside MPI for two seconds.
+void busy_owner() {
+  const Grid grid = gridcache::mpi::open(MPI_COMM_WORLD, file, {.storage = gridcache::Storage::distributed});
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 1) return std::this_thread::sleep_for(std::chrono::seconds{2});
+  std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  std::array<double, 3> values{};
+  const double start = MPI_Wtime();
+  grid.sample(std::array<double, 6>{5, 4000, 2000, 3000, 4000, 3500}, values);
+  std::printf("%.4f\n", MPI_Wtime() - start);
+  EXPECT(values[1] == 302'000 && grid.counters().mpi_transfers > 0);
 }
 
 /// Rank 1 keeps its grid until rank 0's has been destroyed.
@@ -158,13 +229,35 @@ void own_netcdf_thread() {
 
 }  // namespace
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
+  if (sends_until_failure >= 0 && sends_until_failure-- == 0) return MPI_ERR_OTHER;
+  return PMPI_Isend(data, count, type, to, tag, comm, request);
+}
+
+int MPI_Comm_free(MPI_Comm* comm) {
+  int is_main = 0;
+  MPI_Is_thread_main(&is_main);
+  frees_by_other_threads += 1 - is_main;
+  return PMPI_Comm_free(comm);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
 int main(int argc, char** argv) {
   int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+  MPI_Init_thread(&argc, &argv, std::getenv("TEST_FUNNELED") != nullptr ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE,
+                  &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   EXPECT(argc == 3);
   file = argv[2];
   const std::map<std::string, void (*)()> scenarios{{"late_rank", late_rank},
+                                                    {"late_asagi_rank", late_asagi_rank},
+                                                    {"dropped_exchange", [] { drop_exchange(false); }},
+                                                    {"dropped_puts", [] { drop_exchange(true); }},
+                                                    {"concurrent_opens", concurrent_opens},
+                                                    {"failed_request", failed_request},
+                                                    {"endpoint_ends_on_worker", endpoint_ends_on_worker},
+                                                    {"busy_owner", busy_owner},
                                                     {"exception", exception_on_one_rank},
                                                     {"outlives_finalize", outlives_finalize},
                                                     {"killed", killed},

@@ -45,6 +45,9 @@ class Examples(ProgramTest):
     @unittest.skipUnless(HAS_HOSTS, "needs several hosts")
     def test_clients_on_another_host_fetch(self):
         lines = sorted(self.job("example.yaml", True).stdout.splitlines())
+        # The launcher sees one program here, as srun always does.
+        programs = ["C rank 0 of 2", "C rank 1 of 2", "Fortran rank 0 of 1"]
+        self.assertEqual([line.split(":")[0] for line in lines], programs)
         self.assertEqual([self.values in line for line in lines], [True] * 3)
         self.assertEqual([line.endswith(" 0 transfers") for line in lines], [True, False, False])
 
@@ -73,17 +76,12 @@ class Examples(ProgramTest):
     def test_the_tuner_writes_a_table_that_the_library_reads(self):
         table = self.execute(BIN / "scatter_tuner", ranks=2).stdout
         self.assertRegex(table, r"2 +2 +\* +\w+\n$")
-        for text, status in [(table, 0), ("nonsense", 1)]:
-            (self.folder / "table.txt").write_text(text)
-            self.gridcache(
-                "stats",
-                "ocean.nc",
-                "--readers",
-                "1",
-                ranks=2,
-                env={"GRIDCACHE_SCATTER_TABLE": "table.txt"},
-                status=status,
-            )
+        (self.folder / "table.txt").write_text(table)
+        (self.folder / "bad.txt").write_text("nonsense")
+        bench = [BIN / "kernel_bench", ".", "--quick", "scatter"]
+        self.execute(*bench, ranks=2, env={"GRIDCACHE_SCATTER_TABLE": "table.txt"})
+        fails = ["bash", "-c", '! "$@"', "-", *launcher(2), *bench]
+        self.assertIn("bad.txt", self.execute(*fails, env={"GRIDCACHE_SCATTER_TABLE": "bad.txt"}).stderr)
 
     def test_the_c_and_fortran_interfaces(self):
         for program in ("c_interface", "fortran_interface"):

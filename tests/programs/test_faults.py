@@ -2,6 +2,7 @@
 import os
 import shutil
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import netCDF4
 import numpy as np
@@ -35,7 +36,33 @@ class Faults(ProgramTest):
         return self.execute(*confined(setup), *command, timeout=60, **options)
 
     def test_a_late_rank_is_named_and_waited_for(self):
-        self.assertIn("has waited 10 s for the other ranks to open small.nc", self.scenario("late_rank", 2).stderr)
+        with ThreadPoolExecutor() as pool:
+            for done in pool.map(lambda name: self.scenario(name, 2), ["late_rank", "late_asagi_rank"]):
+                self.assertIn("has waited 10 s for the other ranks to open small.nc", done.stderr)
+
+    def test_a_dropped_exchange_and_concurrent_opens_end_cleanly(self):
+        for name in ("dropped_exchange", "concurrent_opens"):
+            for _ in range(int(os.environ.get("TEST_REPEATS", 3))):
+                self.scenario(name, layouts(2, "1,1")[-1])
+
+    def test_no_other_thread_frees_a_communicator_where_only_the_main_one_may(self):
+        self.scenario("endpoint_ends_on_worker", 2, env={"TEST_FUNNELED": "1"})
+
+    @needs_namespaces
+    def test_a_request_that_fails_leaves_no_reply_behind(self):
+        self.scenario("failed_request", "1,1")
+
+    @needs_namespaces
+    def test_scattered_cells_do_not_wait_for_an_owner_that_stays_outside_mpi(self):
+        seconds = float(self.execute(BUILD / "bin/faults", "busy_owner", "large.nc", ranks="1,1").stdout)
+        print("three scattered cells took", seconds, "s")
+        self.assertLess(seconds, 1, "the owner is back after 2 s")
+
+    @unittest.skipIf(SANITIZE, "a sanitizer must be loaded first")
+    def test_a_file_system_without_locks_is_named_with_its_cure(self):
+        no_locks = {"LD_PRELOAD": str(BUILD / "lib/libno_flock.so")}
+        self.refused("set HDF5_USE_FILE_LOCKING=FALSE", "stats", "small.nc", env=no_locks)
+        self.gridcache("stats", "small.nc", env={**no_locks, "HDF5_USE_FILE_LOCKING": "FALSE"})
 
     def test_a_file_that_one_rank_cannot_read_or_sees_otherwise(self):
         for rank in "01":

@@ -58,7 +58,7 @@ class Package(ProgramTest):
             names = [line[19:] for line in lines if "GRIDCACHE_PRIVATE" not in line]
             public = r"(\w+ (\w+ )?for |[\w:<>]+ |std::span<[^>]+> )?"
             public += r"(GRIDCACHE$|gridcache::(?!detail::)|gridcache_|asagi)"
-            public += "|MPI_Finalize@"  # with MPICH
+            public += "|P?MPI_Finalize@"  # with MPICH
             if library.startswith("asagi"):
                 self.assertNotIn("gridcache::detail", self.execute("nm", "-DC", self.lib / f"lib{library}.so").stdout)
             self.assertEqual([name for name in names if not re.match(public, name)], [])

@@ -1,7 +1,9 @@
 #include "comm/halo/halo_links.hpp"
 
 #include <atomic>
+#include <set>
 
+#include "comm/mpi/abandoned_requests.hpp"
 #include "comm/mpi/at_finalize.hpp"
 #include "comm/mpi/service_thread.hpp"
 #include "comm/mpi/spin_wait.hpp"
@@ -131,9 +133,9 @@ public:
   RequestLinks& operator=(const RequestLinks&) = delete;
 
   ~RequestLinks() override {
-    if (!mpi_is_running()) return;
-    for (auto& [key, requests] : requests_)
-      for (MPI_Request& request : requests.all) MPI_Request_free(&request);
+    std::vector<MPI_Request> all;
+    for (const auto& [key, requests] : requests_) all.append_range(requests.all);
+    abandon_requests(std::move(all), std::make_shared<Buffers>(std::move(buffers_)));
   }
 
   void start(std::size_t slot, const std::vector<LinkLoad>& loads, const Packer& pack) override {
@@ -209,8 +211,10 @@ public:
       check_mpi(MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.data(), &shared_->neighbours),
                 "list the neighbours");
     check_mpi(MPI_Group_free(&all), "free a group");
-    release_ = release_at_finalize([shared = shared_] {
+    release_ = release_at_finalize(job, [shared = shared_] {
       ServiceThread::instance().meet(shared->comm);
+      for (const std::size_t slot : shared->exposed)
+        check_mpi(MPI_Win_wait(shared->windows[slot]), "finish a halo exchange");
       for (MPI_Win& window : shared->windows) check_mpi(MPI_Win_free(&window), "free a window");
       if (shared->neighbours != MPI_GROUP_NULL) check_mpi(MPI_Group_free(&shared->neighbours), "free a group");
     });
@@ -228,6 +232,7 @@ public:
     if (offsets_there_.empty()) return;
     MPI_Win window = shared_->windows[slot];
     check_mpi(MPI_Win_post(shared_->neighbours, 0, window), "open a halo's buffers");
+    shared_->exposed.insert(slot);
     for (std::size_t n = 0; n < loads.size(); ++n) pack(n, shared_->buffers.outgoing(slot, loads[n].rank));
     check_mpi(MPI_Win_start(shared_->neighbours, 0, window), "start a halo exchange");
     for (const LinkLoad& load : loads)
@@ -241,6 +246,7 @@ public:
 
   void finish(std::size_t slot, const std::vector<LinkLoad>& loads, const Packer& unpack) override {
     if (offsets_there_.empty()) return;
+    shared_->exposed.erase(slot);
     check_mpi(MPI_Win_wait(shared_->windows[slot]), "finish a halo exchange");
     shared_->buffers.unpack_all(slot, loads, unpack);
   }
@@ -254,6 +260,7 @@ private:
     Buffers buffers;
     MPI_Group neighbours = MPI_GROUP_NULL;
     std::vector<MPI_Win> windows;
+    std::set<std::size_t> exposed;  ///< the slots of exchanges that nobody has waited for
   };
 
   std::shared_ptr<Shared> shared_;

@@ -1,15 +1,19 @@
 #include "comm/mpi/at_finalize.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <map>
 #include <mutex>
+#include <random>
 
+#include <gridcache/mpi.hpp>
 #include "comm/mpi/service_thread.hpp"
 
 namespace gridcache::detail {
 namespace {
+
+/// A logical time, and a random number that orders those of equal time.
+using Ticket = std::pair<std::int64_t, std::int64_t>;
 
 class Releases {
 public:
@@ -18,13 +22,29 @@ public:
     return *releases;
   }
 
-  std::uint64_t add(std::function<void()> release) {
-    const std::scoped_lock lock{mutex_};
-    pending_.emplace(issued_, std::move(release));
-    return issued_++;
+  /// Later than all that any of the ranks has, and the same on all of them.
+  Ticket agree_on_ticket(const Communicator& comm) {
+    std::unique_lock lock{mutex_};
+    std::array numbers{++clock_, std::uniform_int_distribution<std::int64_t>{}(random_)};
+    lock.unlock();
+    comm.reduce(numbers, MPI_MAX);
+    lock.lock();
+    clock_ = std::max(clock_, numbers[0]);
+    return {numbers[0], numbers[1]};
   }
 
-  void run(std::uint64_t ticket) {
+  Ticket early_ticket() {
+    const std::scoped_lock lock{mutex_};
+    return {0, ++clock_};
+  }
+
+  std::function<void()> add(const Ticket& ticket, std::function<void()> release) {
+    const std::scoped_lock lock{mutex_};
+    pending_.emplace(ticket, std::move(release));
+    return [this, ticket] { run(ticket); };
+  }
+
+  void run(Ticket ticket) {
     std::unique_lock lock{mutex_};
     const auto entry = pending_.extract(ticket);
     lock.unlock();
@@ -52,23 +72,21 @@ private:
   }
 
   std::mutex mutex_;
-  std::map<std::uint64_t, std::function<void()>> pending_;
-  std::uint64_t issued_ = 0;
+  std::map<Ticket, std::function<void()>> pending_;
+  std::int64_t clock_ = 0;
+  std::mt19937_64 random_{std::random_device{}()};
 };
 
 }  // namespace
 
-std::function<void()> release_at_finalize(std::function<void()> release) {
-  return [ticket = Releases::instance().add(std::move(release))] { Releases::instance().run(ticket); };
+std::function<void()> release_at_finalize(const Communicator& comm, std::function<void()> release) {
+  return Releases::instance().add(Releases::instance().agree_on_ticket(comm), std::move(release));
+}
+
+std::function<void()> run_first_at_finalize(std::function<void()> step) {
+  return Releases::instance().add(Releases::instance().early_ticket(), std::move(step));
 }
 
 }  // namespace gridcache::detail
 
-#ifdef MPICH
-/// MPICH turns off its locks first thing, and aborts if the service thread held one just then. So the thread ends
-/// before that, by way of MPI's profiling interface; a profiler that is linked after us is called in turn.
-extern "C" GRIDCACHE_API int MPI_Finalize() {
-  gridcache::detail::ServiceThread::instance().stop();
-  return reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPI_Finalize"))();
-}
-#endif
+void gridcache::mpi::stop_service_thread() { detail::ServiceThread::instance().stop(); }

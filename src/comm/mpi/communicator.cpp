@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <mutex>
 #include <numeric>
 #include <thread>
 
@@ -15,10 +16,33 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Communicators whose last owner was a thread that may not call MPI. The next to make one frees them.
+class Abandoned {
+public:
+  static Abandoned& instance() {
+    static auto* const abandoned = new Abandoned;  // never destroyed: threads may end during exit
+    return *abandoned;
+  }
+
+  void add(MPI_Comm comm) {
+    const std::scoped_lock lock{mutex_};
+    comms_.push_back(comm);
+  }
+
+  void free_all() {
+    const std::scoped_lock lock{mutex_};
+    for (MPI_Comm& comm : std::exchange(comms_, {})) check_mpi(MPI_Comm_free(&comm), "free a communicator");
+  }
+
+private:
+  std::mutex mutex_;
+  std::vector<MPI_Comm> comms_;
+};
+
 void wait_aloud(MPI_Request& request, int rank, std::string_view purpose) {
   WaitNotice notice;
   for (int done = 0;;) {
-    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "duplicate the communicator");
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "wait for the other ranks");
     if (done != 0) return;
     if (notice.elapsed() < 100ms) continue;
     std::this_thread::sleep_for(100us);
@@ -70,6 +94,7 @@ Communicator Communicator::duplicate(MPI_Comm comm, std::string_view purpose) {
   if (is_inter != 0) fail(ErrorKind::mpi, "cannot {} on an intercommunicator", purpose);
   check_mpi(MPI_Comm_rank(comm, &rank), "tell the rank");
 
+  Abandoned::instance().free_all();
   MPI_Comm copy = MPI_COMM_NULL;
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(MPI_Comm_idup(comm, &copy, &request), "duplicate the communicator");
@@ -85,8 +110,14 @@ Communicator& Communicator::operator=(Communicator&& other) noexcept {
 }
 
 Communicator::~Communicator() {
-  int finalized = 0;
-  if (comm_ != MPI_COMM_NULL && MPI_Finalized(&finalized) == MPI_SUCCESS && finalized == 0) MPI_Comm_free(&comm_);
+  int finalized = 0, level = MPI_THREAD_SINGLE, is_main = 0;
+  if (comm_ == MPI_COMM_NULL || MPI_Finalized(&finalized) != MPI_SUCCESS || finalized != 0) return;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  if (level == MPI_THREAD_MULTIPLE || is_main != 0)
+    MPI_Comm_free(&comm_);
+  else
+    Abandoned::instance().add(comm_);
 }
 
 Communicator Communicator::split(int color, int key) const {
@@ -118,6 +149,12 @@ Communicator Communicator::merge_with(const Communicator& peer, int remote_leade
 }
 
 void Communicator::barrier() const { check_mpi(MPI_Barrier(comm_), "wait for the other ranks"); }
+
+void Communicator::meet_aloud(std::string_view purpose) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm_, &request), "wait for the other ranks");
+  wait_aloud(request, rank_, purpose);
+}
 
 void Communicator::reduce(std::span<std::int64_t> numbers, MPI_Op op) const {
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T, op, comm_),

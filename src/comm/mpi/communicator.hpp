@@ -54,6 +54,8 @@ public:
   [[nodiscard]] Communicator merge_with(const Communicator& peer, int remote_leader, bool high) const;
 
   void barrier() const;
+  /// A barrier that speaks up as `duplicate` does.
+  void meet_aloud(std::string_view purpose) const;
   void reduce(std::span<std::int64_t> numbers, MPI_Op op) const;
   [[nodiscard]] std::int64_t reduce(std::int64_t mine, MPI_Op op) const;
   [[nodiscard]] std::int64_t min(std::int64_t mine) const { return reduce(mine, MPI_MIN); }

@@ -26,6 +26,12 @@ constexpr std::size_t kHeaderWords = sizeof(Header) / sizeof(std::uint32_t);
 class Flight {
 public:
   Flight(MPI_Comm comm, int tag) : comm_{comm}, tag_{tag} {}
+  Flight(const Flight&) = delete;
+  Flight& operator=(const Flight&) = delete;
+  /// After an error, replies are still on their way into memory that the caller is about to free.
+  ~Flight() {
+    if (!requests_.empty()) MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  }
 
   void ask(int rank, std::int64_t offset_bytes, std::span<const std::uint32_t> indices, std::byte* reply,
            int reply_bytes) {
@@ -34,10 +40,13 @@ public:
     std::vector<std::uint32_t>& message = messages_.emplace_back(kHeaderWords);
     std::memcpy(message.data(), &header, sizeof header);
     message.insert(message.end(), indices.begin(), indices.end());
-    check_mpi(MPI_Irecv(reply, reply_bytes, MPI_BYTE, rank, tag_, comm_, &requests_.emplace_back()), "ask for cells");
-    check_mpi(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_UINT32_T, rank, kRequestTag, comm_,
-                        &requests_.emplace_back()),
-              "ask for cells");
+    requests_.resize(requests_.size() + 2, MPI_REQUEST_NULL);
+    MPI_Request &receive = requests_.end()[-2], &send = requests_.back();
+    check_mpi(MPI_Irecv(reply, reply_bytes, MPI_BYTE, rank, tag_, comm_, &receive), "ask for cells");
+    const int status =
+        MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_UINT32_T, rank, kRequestTag, comm_, &send);
+    if (status != MPI_SUCCESS) MPI_Cancel(&receive);
+    check_mpi(status, "ask for cells");
   }
 
   void land() {

@@ -52,7 +52,7 @@ enum class WindowSupport {
   one_sided,
 };
 
-/// Collective over several nodes: tries a get between two of them. Takes some 20 ms if it `times` the get.
+/// Collective over several nodes: tries gets between two of them. Takes up to 20 ms if it `times` them.
 WindowSupport try_window(const Communicator& comm, bool times);
 
 }  // namespace gridcache::detail

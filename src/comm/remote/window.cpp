@@ -41,6 +41,13 @@ public:
     }
   }
 
+  /// Sets that rank's first byte.
+  void raise_flag(int rank) {
+    const std::byte flag{1};
+    check_mpi(MPI_Put(&flag, 1, MPI_BYTE, rank, place_of(rank, 0), 1, MPI_BYTE, window_), "put a flag");
+    check_mpi(MPI_Win_flush(rank, window_), "put a flag");
+  }
+
   void close() override {
     check_mpi(MPI_Win_unlock_all(window_), "end a read epoch");
     ServiceThread::instance().meet(comm_);
@@ -98,32 +105,40 @@ std::unique_ptr<RemoteMemory> offer_window(Communicator comm, std::span<std::byt
 
 WindowSupport try_window(const Communicator& comm, bool times) {
   using namespace std::chrono_literals;
-  std::array<std::byte, 8> offered{}, received{};
-  const auto window = offer_window(comm.split(0, comm.rank()), offered, 1);
-  if (!window) return WindowSupport::none;
+  alignas(kWindowAlignment) std::array<std::byte, kWindowAlignment> offered{};
+  const auto memory = offer_window(comm.split(0, comm.rank()), offered, 1);
+  if (!memory) return WindowSupport::none;
+  auto& window = static_cast<Window&>(*memory);
   // The first rank of another node gets from rank 0, which in a service is a server.
   const bool beside_target = comm.node().min(comm.rank()) == 0;
   const auto getter = static_cast<int>(comm.min(beside_target ? comm.size() : comm.rank()));
   constexpr int kTarget = 0;
-  const RemoteRun run{kTarget, 0, std::ssize(received), received.data()};
-  bool prompt = times;
-  if (times) {
-    if (comm.rank() == getter) window->read({&run, 1}, 1);  // connecting may need the target
-    comm.barrier();
-    if (comm.rank() == kTarget) {
-      const auto paused = ServiceThread::instance().pause();  // else it would make MPI's progress
-      check_mpi(MPI_Send(nullptr, 0, MPI_BYTE, getter, 0, comm.get()), "send");
-      std::this_thread::sleep_for(20ms);
-    } else if (comm.rank() == getter) {
-      check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, kTarget, 0, comm.get(), MPI_STATUS_IGNORE), "receive");
-      const Stopwatch watch;
-      std::this_thread::sleep_for(1ms);
-      window->read({&run, 1}, 1);
-      prompt = watch.elapsed() < 5ms;
-    }
+  // Some MPIs leave a run to the network, but need the target for scattered cells.
+  const auto get_both_ways = [&] {
+    std::array<std::byte, 8> received{};
+    const std::array<std::uint32_t, 3> indices{40, 9, 21};
+    window.read(std::array{RemoteRun{kTarget, 8, std::ssize(received), received.data()}}, 1);
+    window.read(std::array{RemoteList{kTarget, 0, indices, received.data()}}, 1);
+  };
+  // The target looks for a flag that follows the gets. Unlike a clock, that cannot mistake a late rank for a prompt
+  // get.
+  bool is_prompt = times;
+  if (times && comm.rank() == getter) get_both_ways();  // connecting may need the target
+  if (times) comm.barrier();
+  if (times && comm.rank() == kTarget) {
+    const auto paused = ServiceThread::instance().pause();  // else it would make MPI's progress
+    check_mpi(MPI_Send(nullptr, 0, MPI_BYTE, getter, 0, comm.get()), "send");
+    const volatile std::byte& flag = offered.front();
+    for (const Stopwatch watch; flag == std::byte{} && watch.elapsed() < 20ms;) std::this_thread::sleep_for(200us);
+    is_prompt = flag != std::byte{};
+  } else if (times && comm.rank() == getter) {
+    check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, kTarget, 0, comm.get(), MPI_STATUS_IGNORE), "receive");
+    std::this_thread::sleep_for(1ms);
+    get_both_ways();
+    window.raise_flag(kTarget);
   }
-  window->close();
-  return comm.all(prompt) ? WindowSupport::one_sided : WindowSupport::waits_for_target;
+  window.close();
+  return comm.all(is_prompt) ? WindowSupport::one_sided : WindowSupport::waits_for_target;
 }
 
 }  // namespace gridcache::detail

@@ -40,8 +40,9 @@ public:
   [[nodiscard, gnu::always_inline]] std::uintptr_t find_in_first_slot(const CellPlace& place) const noexcept {
     const auto stored = reinterpret_cast<std::uintptr_t>(in_place_data_) +
                         static_cast<std::uintptr_t>((place.block_position - in_place_.first) * cell_bytes_);
-    const std::uintptr_t block = (stored & -static_cast<std::uintptr_t>(in_place_.contains(place.block_position))) |
-                                 index_.addresses.probe_first_slot(place.block);
+    // A thread that has moved to another domain can have a block in both.
+    const auto if_stored = -static_cast<std::uintptr_t>(in_place_.contains(place.block_position));
+    const std::uintptr_t block = (stored & if_stored) | (index_.addresses.probe_first_slot(place.block) & ~if_stored);
     return (block + static_cast<std::uintptr_t>(place.offset * cell_bytes_)) & -static_cast<std::uintptr_t>(block != 0);
   }
   /// After `find` has failed: tries the other shares of the store that lie on this thread's domain.

@@ -16,6 +16,7 @@ public:
   [[nodiscard]] bool is_main_thread() const override { return detail::is_main_thread(); }
   [[nodiscard]] int rank_on_node() const override { return comm_.node().rank(); }
 
+  void meet(std::string_view purpose) const override { comm_.meet_aloud(purpose); }
   void together(const std::function<void()>& step) const override { comm_.together(step); }
   [[nodiscard]] std::string broadcast(std::string text) const override { return comm_.broadcast(std::move(text), 0); }
   [[nodiscard]] std::string scatter(std::vector<std::string> parts) const override;

@@ -69,21 +69,22 @@ std::shared_ptr<const BlockSource> MpiOpening::connect(Transport transport, cons
                                                        const std::shared_ptr<const BlockSource>& file) {
   if (transport == Transport::file) return file;
   auto source = std::make_shared<RemoteSource>(in_layout_order(), transport, partition, store, file);
-  close_source_ = release_at_finalize([source] { source->close(); });
+  close_source_ = release_at_finalize(job(), [source] { source->close(); });
   return source;
 }
 
 LevelEnding MpiOpening::arrange_end(const std::shared_ptr<const Recorder>& report) {
   std::function<void()> print_report;
   if (report)
-    print_report = release_at_finalize([comm = std::make_shared<Communicator>(job().split(0, 0)), recorder = report] {
-      ServiceThread::instance().meet(*comm);
-      const RankSummary mine = recorder->summary();
-      std::vector<RankSummary> ranks(comm->rank() == 0 ? static_cast<std::size_t>(comm->size()) : 0);
-      check_mpi(MPI_Gather(&mine, sizeof mine, MPI_BYTE, ranks.data(), sizeof mine, MPI_BYTE, 0, comm->get()),
-                "gather a report");
-      if (comm->rank() == 0) std::fputs(Report{{recorder->report(ranks)}}.table().c_str(), stderr);
-    });
+    print_report =
+        release_at_finalize(job(), [comm = std::make_shared<Communicator>(job().split(0, 0)), recorder = report] {
+          ServiceThread::instance().meet(*comm);
+          const RankSummary mine = recorder->summary();
+          std::vector<RankSummary> ranks(comm->rank() == 0 ? static_cast<std::size_t>(comm->size()) : 0);
+          check_mpi(MPI_Gather(&mine, sizeof mine, MPI_BYTE, ranks.data(), sizeof mine, MPI_BYTE, 0, comm->get()),
+                    "gather a report");
+          if (comm->rank() == 0) std::fputs(Report{{recorder->report(ranks)}}.table().c_str(), stderr);
+        });
   const auto close_source = std::exchange(close_source_, nullptr);
   if (layout_.owners < layout_.ranks)
     return {};  // a service's clients leave one by one, so the rest waits for MPI_Finalize

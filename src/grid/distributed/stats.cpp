@@ -1,11 +1,13 @@
 #include <gridcache/stats.hpp>
 
+#include "base/default_arithmetic.hpp"
 #include "comm/reduce/reduce.hpp"
 #include "grid/open/field_totals.hpp"
 
 namespace gridcache {
 
 std::vector<FieldStats> mpi::stats(MPI_Comm comm, const Grid& grid, const ProgressCallback& progress) {
+  const detail::DefaultArithmetic arithmetic;
   using namespace detail;
   const Endpoint endpoint = Endpoint::of(comm);
   const Group& ranks = endpoint.group();

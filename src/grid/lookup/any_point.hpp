@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/default_arithmetic.hpp"
 #include "grid/cache/stencil.hpp"
 #include "grid/lookup/level.hpp"
 
@@ -57,6 +58,7 @@ private:
   template <class Value>
   [[gnu::noinline]] static void look_up(const Level& level, const double* point, std::span<Value> values,
                                         std::byte* cell = nullptr) try {
+    const DefaultArithmetic arithmetic;
     AnyPoint lookup{level};
     const bool has_cells = lookup.find_cells(point, /*needs_cell=*/cell != nullptr);
     if (cell != nullptr) copy_element(cell, lookup.cells().front(), level.cell_bytes);

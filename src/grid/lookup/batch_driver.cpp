@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/default_arithmetic.hpp"
 #include "grid/lookup/block_cells.hpp"
 
 namespace gridcache::detail {
@@ -145,6 +146,7 @@ struct Batch {
 }  // namespace
 
 void Level::sample(const Points& points, Output output, Status* status, Missing missing) const {
+  const DefaultArithmetic arithmetic;
   require_coordinates();
   output.visit([&]<class Value>(Value* values) {
     // Point by point, a status costs about as much again as the lookup.

@@ -1,4 +1,5 @@
 // The box driver: whole boxes of cells, by index.
+#include "base/default_arithmetic.hpp"
 #include "grid/lookup/level.hpp"
 #include "model/coordinate_box.hpp"
 
@@ -98,6 +99,7 @@ void for_each_array(const Level& level, const IndexBox& box, auto&& visit) {
 
 template <class Value>
 void Level::read(const CellBox& box, std::span<Value> output) const {
+  const DefaultArithmetic arithmetic;
   const IndexBox checked = to_index_box(description.axes, box);
   require_count("values", output.size(), box.cells() * field_count);
   TileDecoder<Value> decoder{*this, cells.thread()};
@@ -107,6 +109,7 @@ template void Level::read(const CellBox&, std::span<float>) const;
 template void Level::read(const CellBox&, std::span<double>) const;
 
 void Level::read_raw(const CellBox& box, std::span<std::byte> output) const {
+  const DefaultArithmetic arithmetic;
   const IndexBox checked = to_index_box(description.axes, box);
   require_count("bytes", output.size(), box.cells() * cell_bytes);
   for_each_array(*this, checked, [&](const std::byte* raw, const auto& from, const auto& part, const auto& to) {
@@ -115,6 +118,7 @@ void Level::read_raw(const CellBox& box, std::span<std::byte> output) const {
 }
 
 bool Level::prefetch(const Box& box) const {
+  const DefaultArithmetic arithmetic;
   require_coordinates();
   const auto& axes = description.axes;
   std::vector<IndexBox> boxes;

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cassert>
 
+#include "base/default_arithmetic.hpp"
 #include "grid/lookup/level.hpp"
 #include "model/level_index.hpp"
 #include "rules/rules.hpp"
@@ -129,6 +130,7 @@ public:
   }
 
   void sample(const Points& points, Output output, Status* status, Missing missing) const override {
+    const DefaultArithmetic arithmetic;
     const std::size_t piece = std::min(points.count, most_piece_points());
     output.visit([&]<class Value>(Value* values) {
       Descent<Value> descent{points, field_count, values, status, piece};

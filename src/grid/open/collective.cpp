@@ -1,6 +1,7 @@
 #include <gridcache/collective.hpp>
 
 #include <gridcache/describe.hpp>
+#include "base/default_arithmetic.hpp"
 #include "grid/open/decision.hpp"
 #include "model/description_archive.hpp"
 #include "numa/topology.hpp"
@@ -18,6 +19,7 @@ std::vector<std::string> Collective::gather(std::string part) const {
 std::unique_ptr<Collective> Collective::split(int /*color*/) const { return std::make_unique<Collective>(); }
 
 std::vector<GridDescription> Collective::describe(const GridSpec& spec) const {
+  const detail::DefaultArithmetic arithmetic;
   std::vector<GridDescription> levels(spec.levels.size());
   together([&] {
     if (rank() == 0) levels = gridcache::describe(spec);

@@ -1,5 +1,6 @@
 #include <gridcache/grid.hpp>
 
+#include "base/default_arithmetic.hpp"
 #include "base/fail.hpp"
 #include "grid/open/events.hpp"
 #include "grid/open/opening.hpp"
@@ -108,6 +109,7 @@ void Grid::read(const CellBox& box, std::span<double> values) const { state_->co
 void Grid::read_raw(const CellBox& box, std::span<std::byte> cells) const { state_->coarsest().read_raw(box, cells); }
 
 void Grid::decode(std::span<const std::byte> cell, std::span<double> values) const {
+  const DefaultArithmetic arithmetic;
   require_count("bytes", cell.size(), cell_bytes());
   require_count("values", values.size(), functions_->field_count);
   const Decoding& decoding = state_->coarsest().decoding;
@@ -118,6 +120,7 @@ void Grid::decode(std::span<const std::byte> cell, std::span<double> values) con
 CellBox Grid::all_cells() const { return to_cell_box(state_->coarsest().cells.layout().all_cells(), dimensions()); }
 
 CellBox Grid::cells_in(const Box& box) const {
+  const DefaultArithmetic arithmetic;
   state_->coarsest().require_coordinates();
   return detail::cells_in(axes(), box);
 }

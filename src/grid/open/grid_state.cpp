@@ -1,5 +1,6 @@
 #include "grid/open/grid_state.hpp"
 
+#include "base/default_arithmetic.hpp"
 #include "base/fail.hpp"
 #include "model/level_match.hpp"
 
@@ -12,6 +13,7 @@ void OpenLevel::close() {
 }
 
 Grid GridState::make_grid(std::vector<std::shared_ptr<OpenLevel>> levels) {
+  const DefaultArithmetic arithmetic;
   if (levels.empty()) fail(ErrorKind::levels, "a grid needs at least one level");
   std::vector<const Level*> lookups{&levels.front()->level};
   for (std::size_t finer = 1; finer < levels.size(); ++finer) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/default_arithmetic.hpp"
 #include "base/stopwatch.hpp"
 #include "grid/open/decision.hpp"
 #include "grid/open/shared_source.hpp"
@@ -159,6 +160,7 @@ private:
 
 void open_levels(const Participants& who, const std::vector<SourceSpec>& sources,
                  std::vector<std::shared_ptr<OpenLevel>>& opened) {
+  const DefaultArithmetic arithmetic;
   LevelUnits units;
   for (const SourceSpec& spec : sources) {
     opened.push_back(Opening{who, spec, units}.run());

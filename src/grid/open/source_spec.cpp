@@ -1,6 +1,7 @@
 #include "grid/open/source_spec.hpp"
 
 #include <gridcache/describe.hpp>
+#include "base/default_arithmetic.hpp"
 #include "base/text.hpp"
 #include "io/array/array_reader.hpp"
 #include "io/cf/grid_reader.hpp"
@@ -42,10 +43,12 @@ SourceSpec source_of(const ArrayLayout& layout, const Numbers& values, const Cel
 }  // namespace detail
 
 GridDescription describe(const std::filesystem::path& file, const Options& options) {
+  const detail::DefaultArithmetic arithmetic;
   return std::move(describe(GridSpec{.levels = {{file, options}}}).front());
 }
 
 std::vector<GridDescription> describe(const GridSpec& spec) {
+  const detail::DefaultArithmetic arithmetic;
   std::vector<GridDescription> levels;
   detail::LevelUnits units;
   for (const auto& [file, options] : spec.levels) {

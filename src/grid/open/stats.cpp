@@ -1,3 +1,4 @@
+#include "base/default_arithmetic.hpp"
 #include "base/on_threads.hpp"
 #include "grid/open/field_totals.hpp"
 #include "grid/open/grid_state.hpp"
@@ -89,6 +90,7 @@ std::vector<FieldStats> stats_of(const Totals& totals, const Grid& grid) {
 }  // namespace detail
 
 std::vector<FieldStats> stats(const Grid& grid, const ProgressCallback& progress) {
+  const detail::DefaultArithmetic arithmetic;
   const bool may_use_threads = !detail::GridState::of(grid).levels.front()->bars_threads;
   return detail::stats_of(detail::totals_of_part(grid, 0, 1, may_use_threads, progress), grid);
 }

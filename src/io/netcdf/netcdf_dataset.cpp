@@ -116,7 +116,11 @@ NetcdfDataset::NetcdfDataset(const std::filesystem::path& path) : on_disk_{path}
   const std::scoped_lock lock{netcdf_mutex()};
   int id = -1;
   // netCDF would take some relative names for URLs.
-  check(nc_open(absolute(path).c_str(), NC_NOWRITE, &id), "open it");
+  const int status = nc_open(absolute(path).c_str(), NC_NOWRITE, &id);
+  if (status == NC_EHDFERR && !on_disk_.can_be_locked())
+    fail(ErrorKind::file, "{}: HDF5 cannot lock files on this file system; set HDF5_USE_FILE_LOCKING=FALSE",
+         on_disk_.name());
+  check(status, "open it");
   handle_.id = id;
   on_disk_.require_same_name();
   int format = 0;
