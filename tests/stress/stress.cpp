@@ -153,7 +153,13 @@ TEST(Stress, MemoryStaysFlat) {
 #endif
   ASSERT_EQ(usage.size(), kParts);
   const Usage &warm = usage[kWarmUpParts - 1], &last = usage.back();
-  EXPECT_LE(last.resident_mebibytes, 1.1 * warm.resident_mebibytes);
+  // Single readings rise and fall by a tenth, and a leak lifts the low ones too. It may add a tenth after the warm-up.
+  constexpr int kReadings = 3, kFirst = kWarmUpParts - 1, kLater = kParts - kReadings;
+  const auto lowest_from = [](int part) {
+    return std::ranges::min(std::span{usage}.subspan(part, kReadings), {}, &Usage::resident_mebibytes)
+        .resident_mebibytes;
+  };
+  EXPECT_LE(lowest_from(kLater), (1 + 0.1 * (kLater - kFirst) / (kParts - kWarmUpParts)) * lowest_from(kFirst));
   EXPECT_LE(last.descriptors, warm.descriptors + 8);
   EXPECT_LE(last.mappings, warm.mappings + 32);
 }
