@@ -9,8 +9,8 @@
 
 namespace gridcache::detail {
 
+// NOLINTBEGIN(clang-analyzer-core.DivideZero): every axis has a node
 SegmentTable::SegmentTable(const Axis& axis, Interval span, Indexing indexing) {
-  [[assume(axis.size > 0)]];
   const double sign = sign_of(axis);
   view_ = {.sign = sign, .lowest = std::min(sign * span.min, sign * span.max)};
   const std::int64_t count = axis.size + (axis.period == axis.size ? 1 : 0);
@@ -42,6 +42,7 @@ SegmentTable::SegmentTable(const Axis& axis, Interval span, Indexing indexing) {
   }
   fill_buckets(std::max(sign * span.min, sign * span.max));
 }
+// NOLINTEND(clang-analyzer-core.DivideZero)
 
 void SegmentTable::add(double start, const Segment& segment) {
   while (!starts_.empty() && starts_.back() >= std::max(start, view_.lowest)) {

@@ -231,7 +231,7 @@ void own_netcdf_thread() {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
 int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
-  if (sends_until_failure >= 0 && sends_until_failure-- == 0) return MPI_ERR_OTHER;
+  if (sends_until_failure.fetch_sub(1) == 0) return MPI_ERR_OTHER;
   return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
 

@@ -72,8 +72,8 @@ int main(int argc, char** argv) {
   constexpr std::int64_t kEdge = 1024;
   const std::int64_t rows = kEdge / size_of(MPI_COMM_WORLD);
   std::vector<float> own(kEdge * rows);
-  for (std::int64_t i = 0; i < kEdge * rows; ++i)
-    own[i] = static_cast<float>(i % kEdge + 100 * (rank * rows + i / kEdge));
+  for (std::int64_t y = 0; y < rows; ++y)
+    for (std::int64_t x = 0; x < kEdge; ++x) own[y * kEdge + x] = static_cast<float>(x + 100 * (rank * rows + y));
   const ArrayLayout layout{{{.name = "x", .size = kEdge}, {.name = "y", .size = kEdge}}, {"z"}};
   for (const std::string_view way : {"file", "readers", "array"}) {
     calls = bytes = 0;

@@ -30,6 +30,7 @@ struct Transfers {
 void abandon_requests(std::vector<MPI_Request> requests, std::shared_ptr<void> buffers) noexcept {
   if (requests.empty() || !mpi_is_running()) return;
   static std::mutex mutex;
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): better to end than to free what MPI still fills
   static auto* const pending = new std::list<Transfers>;  // never destroyed: MPI_Finalize may still fill the buffers
   const std::scoped_lock lock{mutex};
   pending->push_back({std::move(requests), std::move(buffers)});
